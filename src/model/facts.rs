@@ -41,9 +41,9 @@ pub struct JobFacts {
     pub local: Option<Arc<LocalCommand>>,
     pub steps: Vec<StepFacts>,
     /// The log holds one step only.
-    pub part: Option<StepLog>,
+    pub step_log: Option<StepLog>,
     /// For a Jenkins console: which parallel branch printed which lines.
-    pub owners: Vec<BranchStart>,
+    pub branch_starts: Vec<BranchStart>,
     pub note: Option<String>,
     /// The user asked for this job of the run, so it is the one to open on.
     pub is_named: bool,
@@ -119,6 +119,11 @@ impl Checkout {
             .rfind(|checkout| checkout.place == CheckoutPlace::Folder);
         Some(in_root.or(in_folder)?.commit.clone())
     }
+}
+
+/// Whether a word can be a commit's hash, whole or abbreviated.
+pub(crate) fn is_commit(word: &str) -> bool {
+    (7..=64).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 /// A hash and its abbreviation are one commit.

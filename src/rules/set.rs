@@ -42,18 +42,18 @@ struct PreparedRules {
     windowed: Vec<RuleId>,
 }
 
-/// A rule that matches a line, and where in the line the text that it matches starts.
+/// A rule that matches a line. `start` is the offset after the prefixes that were taken off for it to match.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Match {
     pub rule: RuleId,
     pub start: usize,
-    pub layers: PrefixEnds,
+    pub prefix_ends: PrefixEnds,
 }
 
 impl Match {
     /// Whether the rule matches the line without any of its prefixes.
     pub fn is_bare(self) -> bool {
-        self.start == self.layers.level
+        self.start == self.prefix_ends.level
     }
 }
 
@@ -94,7 +94,7 @@ impl Rules {
             .get_or_init(|| PreparedRules::new(self.standard_rules(), &self.users.rules))
     }
 
-    /// The built-in rules, or those that stand in for them.
+    /// The overrides if there are any, or else the built-in rules.
     fn standard_rules(&self) -> Vec<Rule> {
         let Some(overrides) = &self.overrides else {
             return built_in();
@@ -162,18 +162,23 @@ impl Rules {
 
     /// Tries one rule on a line's tagged text.
     pub fn try_one(&self, id: RuleId, text: &str) -> Option<Match> {
-        self.try_peeled(id, text, self.wording().prefixes.split(text))
+        self.try_at_starts(id, text, self.wording().prefixes.split(text))
     }
 
-    pub(super) fn try_peeled(&self, id: RuleId, text: &str, layers: PrefixEnds) -> Option<Match> {
+    pub(super) fn try_at_starts(
+        &self,
+        id: RuleId,
+        text: &str,
+        prefix_ends: PrefixEnds,
+    ) -> Option<Match> {
         let pattern = &self.get(id).pattern;
-        let start = layers
+        let start = prefix_ends
             .starts()
             .find(|&start| pattern.matches(&text[start..]))?;
         Some(Match {
             rule: id,
             start,
-            layers,
+            prefix_ends,
         })
     }
 }

@@ -1,4 +1,4 @@
-//! The list of logs opened so far. Sources add to it from their own threads, and the analysis waits for changes.
+//! The list of logs opened so far. Sources add to it from their own threads, and the engine waits for changes.
 
 use std::cell::RefCell;
 use std::collections::HashSet;
@@ -13,7 +13,7 @@ use crate::buffer::Buffer;
 use crate::model::{JobFacts, LogId, Problem, RunFacts};
 
 /// Copying the contents takes time in proportion to the entries, and a source may add thousands one by one. So
-/// `Catalog::after` first pauses this long per entry, to batch the changes.
+/// `Catalog::wait_for_change` first pauses this long per entry, to batch the changes.
 const PAUSE_PER_ENTRY: Duration = Duration::from_micros(2);
 /// Shorter pauses are skipped.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(1);
@@ -41,7 +41,7 @@ pub enum LogActivity {
 /// A log, and what its source knows about it.
 #[derive(Clone)]
 pub struct LogEntry {
-    /// The position, among all inputs, of the input that this log came from.
+    /// The index of the input that this log came from.
     pub input_index: usize,
     pub source: String,
     pub buffer: Arc<Buffer>,
@@ -59,9 +59,9 @@ pub struct LogEntry {
 
 impl LogEntry {
     /// An entry with an empty buffer to append to.
-    pub fn new(order: usize, source: String) -> Self {
+    pub fn new(input_index: usize, source: String) -> Self {
         Self {
-            input_index: order,
+            input_index,
             source,
             buffer: Buffer::spool().into(),
             xml_lines: Arc::default(),
@@ -82,7 +82,7 @@ impl LogEntry {
 /// The input given with `--against`, which the others are compared with.
 #[derive(Clone)]
 pub struct BaseInput {
-    pub order: usize,
+    pub input_index: usize,
     pub name: String,
 }
 
@@ -90,7 +90,7 @@ pub struct BaseInput {
 #[derive(Clone, Default)]
 pub struct CatalogContents {
     pub entries: Vec<Arc<LogEntry>>,
-    pub against: Option<BaseInput>,
+    pub base_input: Option<BaseInput>,
     pub problems: Vec<Problem>,
     /// How many sources may still add something.
     pub running_sources: usize,
@@ -117,7 +117,7 @@ pub struct Catalog {
     requested: Condvar,
 }
 
-/// Requests from the analysis and the explorer to the sources.
+/// Requests from the engine and the explorer to the sources.
 #[derive(Default)]
 struct FetchRequests {
     logs: Vec<LogId>,
@@ -183,17 +183,17 @@ impl Catalog {
         });
     }
 
-    /// Runs `source` on a new thread. An error or a panic there becomes `CatalogContents::fatal`. `orders` are the positions
-    /// of its inputs, whose logs are closed after a panic.
+    /// Runs `source` on a new thread. An error or a panic there becomes `CatalogContents::fatal`. After a panic, the
+    /// logs of the inputs at `input_indexes` are closed.
     pub fn spawn_source(
         self: &Arc<Self>,
-        orders: Vec<usize>,
+        input_indexes: Vec<usize>,
         source: impl FnOnce(&Arc<Self>) -> Result<()> + Send + 'static,
     ) {
         self.change(|contents| contents.running_sources += 1);
         let running = RunningSource {
             catalog: self.clone(),
-            orders,
+            input_indexes,
             result: None,
         };
         let thread = std::thread::Builder::new().name(SOURCE_THREAD.into());
@@ -251,7 +251,7 @@ impl Catalog {
 /// A guard that tells the catalog when a source has ended, even by a panic.
 struct RunningSource {
     catalog: Arc<Catalog>,
-    orders: Vec<usize>,
+    input_indexes: Vec<usize>,
     /// `None` unless the source returned.
     result: Option<Result<()>>,
 }
@@ -274,9 +274,9 @@ impl RunningSource {
     }
 
     fn finish_own_entries(&self, contents: &mut CatalogContents) {
-        let orders: HashSet<_> = self.orders.iter().collect();
+        let input_indexes: HashSet<_> = self.input_indexes.iter().collect();
         for entry in &mut contents.entries {
-            if orders.contains(&entry.input_index) {
+            if input_indexes.contains(&entry.input_index) {
                 Arc::make_mut(entry).finish();
             }
         }
@@ -322,10 +322,10 @@ mod tests {
         contents
     }
 
-    fn being_written(order: usize) -> LogEntry {
+    fn being_written(input_index: usize) -> LogEntry {
         LogEntry {
             activity: LogActivity::Writing,
-            ..LogEntry::new(order, "build.log".into())
+            ..LogEntry::new(input_index, "build.log".into())
         }
     }
 

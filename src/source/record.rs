@@ -171,7 +171,7 @@ impl RunRecord {
     }
 }
 
-/// The retention limits.
+/// The limits past which the oldest recorded runs are deleted.
 #[derive(Clone, Copy)]
 pub struct Retention {
     /// The most runs of one command in one directory.
@@ -255,8 +255,8 @@ impl RunStore {
         runs
     }
 
-    /// The folders of the runs with an unreadable `run.json`. With `directory`, leaves out those that still name
-    /// another.
+    /// The folders of the runs with an unreadable `run.json`. With `directory`, a run is left out if its damaged record
+    /// still names another directory.
     pub fn damaged(&self, directory: Option<&str>) -> Vec<PathBuf> {
         let mut damaged = Vec::new();
         for folder in self.run_folders() {
@@ -310,16 +310,15 @@ impl RunStore {
         }
     }
 
-    /// Deletes the oldest runs that exceed a limit. Runs of another directory are kept as long as that directory
-    /// exists.
-    fn prune(&self, newest: &RunRecord, keep: Retention) -> io::Result<()> {
+    /// Deletes the oldest runs that exceed a limit. Another directory's runs are kept as long as that directory exists.
+    fn prune(&self, newest: &RunRecord, retention: Retention) -> io::Result<()> {
         let mut same_directory = Vec::new();
         let mut other_directories = Vec::new();
         let mut runs_of_command = 0;
         for run in self.runs().into_iter().rev() {
             let is_of_command = run.record.is_of_same_command(newest);
             runs_of_command += usize::from(is_of_command);
-            if is_of_command && runs_of_command > keep.runs {
+            if is_of_command && runs_of_command > retention.runs {
                 run.delete()?;
             } else if run.record.directory == newest.directory {
                 same_directory.push(run);
@@ -327,7 +326,7 @@ impl RunStore {
                 other_directories.push(run);
             }
         }
-        for run in past_limits(&same_directory, keep.bytes) {
+        for run in past_limits(&same_directory, retention.bytes) {
             run.delete()?;
         }
 
@@ -345,7 +344,7 @@ impl RunStore {
 /// Writes one run into the store. If it is dropped before `finish`, the run is removed.
 pub struct Recorder {
     store: RunStore,
-    keep: Retention,
+    retention: Retention,
     log: File,
     written: u64,
     /// Why the log could not be kept, if so.
@@ -354,7 +353,7 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn start(store: RunStore, keep: Retention) -> io::Result<Self> {
+    pub fn start(store: RunStore, retention: Retention) -> io::Result<Self> {
         create_private_folder(&store.folder)?;
         store.sweep();
         let folder = create_private_temporary_folder(&store.folder, ".writing-")?;
@@ -362,7 +361,7 @@ impl Recorder {
         log.lock()?;
         Ok(Self {
             store,
-            keep,
+            retention,
             log,
             written: 0,
             log_lost: None,
@@ -370,7 +369,7 @@ impl Recorder {
         })
     }
 
-    /// A log that cannot be kept whole is emptied. The run is still recorded, or else an older one would look like the
+    /// A log that cannot be kept whole is emptied. Its run is still recorded, so that no older run looks like the
     /// latest.
     pub fn write(&mut self, bytes: &[u8]) {
         if self.log_lost.is_none()
@@ -383,7 +382,7 @@ impl Recorder {
 
     fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.written += bytes.len() as u64;
-        if self.written > self.keep.bytes {
+        if self.written > self.retention.bytes {
             return Err(io::Error::other("it is larger than --keep-size"));
         }
         self.log.write_all(bytes)
@@ -403,7 +402,7 @@ impl Recorder {
         drop(self.log);
         fs::rename(self.folder.path(), self.store.folder.join(name))?;
         // The run is stored by now, and the next run prunes again.
-        let _ = self.store.prune(&record, self.keep);
+        let _ = self.store.prune(&record, self.retention);
         Ok(record)
     }
 }

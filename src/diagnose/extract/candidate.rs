@@ -10,7 +10,7 @@ use super::{fingerprint, places, symbols, values};
 use crate::line::LinePart;
 use crate::model::{Finding, Kind, Span};
 use crate::rules::scan::JobHit;
-use crate::rules::{Groups, Rule, RuleId, RuleRole, Rules, Severity, Wording, template};
+use crate::rules::{Groups, Rule, RuleId, RuleRole, Rules, Severity, Wording};
 use crate::text::width::clip;
 
 const LONGEST_NAME: usize = 1000;
@@ -22,7 +22,7 @@ pub struct Candidate {
     pub finding: Finding,
     /// The rule used for scoring. Not `hit.rule` when a warning is made an error.
     pub rule: RuleId,
-    /// The hit that it was read from, with the rule that accepted the line.
+    /// The hit that the finding was read from, with the rule that accepted the line.
     pub hit: JobHit,
 
     /// The last of the finding's lines.
@@ -66,7 +66,7 @@ impl Candidate {
         }
     }
 
-    /// Prevents merging with like failures of other packages, which have their own files and commands.
+    /// Prevents merging with similar failures of other packages, which have their own files and commands.
     pub fn keep_within(&mut self, package: &str) {
         self.dedup_key = signature::within(self.dedup_key, package);
     }
@@ -103,7 +103,7 @@ pub fn read(
     let Some(mut lines) = extent::read(neighbours, headline, test_context, rule, wording) else {
         return ReadOutcome::Declined;
     };
-    let Some(role) = rule.role.role() else {
+    let Some(role) = rule.role.finding_role() else {
         return ReadOutcome::Nothing;
     };
 
@@ -147,7 +147,7 @@ pub fn read(
     let keys = keys.unwrap_or_else(by_test);
     finding.signature = keys.signature;
     let source_line = finding.source_line();
-    // The place is added after the keys are made: tests with one reason are one finding, though each has its own place.
+    // The place is added after the keys are made, so that tests which fail for one reason merge into one finding.
     if test.is_some() {
         add_mentioned_place(&mut trace, &matched, test.as_deref());
         finding.location = trace.location(wording);
@@ -287,7 +287,7 @@ fn add_mentioned_place(trace: &mut Trace, matched: &RuleMatch, test: Option<&str
 
 fn test_name(rule: &Rule, groups: &Groups) -> Option<String> {
     let name = match &rule.id {
-        Some(id) => template::fill(id, groups),
+        Some(id) => groups.fill(id),
         None => groups.get("test")?.to_owned(),
     };
     if name.is_empty() {

@@ -139,7 +139,7 @@ fn is_error(text: &str, rules: &Rules) -> bool {
     winner.is_some_and(|rule| rule.role == RuleRole::Error)
 }
 
-/// Whether a tool's own rule, and no general one, is sure to take a line.
+/// Whether a line is sure to be matched by a tool's own rule, and not by a general one.
 pub fn has_specific_rule(text: &str, rules: &Rules) -> bool {
     let winner = matching_rules(text, WindowReach::Far, rules).find(|rule| !rule.may_decline());
     winner.is_some_and(|rule| !rule.is_guess())
@@ -148,9 +148,9 @@ pub fn has_specific_rule(text: &str, rules: &Rules) -> bool {
 /// The rules that match a line, in the order in which they are tried.
 pub fn matching_rules<'a>(
     text: &str,
-    sight: WindowReach,
+    window_reach: WindowReach,
     rules: &'a Rules,
 ) -> impl Iterator<Item = &'a Rule> + use<'a> {
-    let matches = Matcher::new(rules).all_matches(text, sight);
+    let matches = Matcher::new(rules).all_matches(text, window_reach);
     matches.into_iter().map(|matched| rules.get(matched.rule))
 }

@@ -103,7 +103,7 @@ struct Gatherer<'a> {
     builds: BuildTargets,
     cascades: TemplateCascades,
     headlines: Headlines,
-    /// An error with `scope = "job"` was seen. Only for those do passes outside the failing steps matter.
+    /// An error with `scope = "job"` was seen. Passes outside the failing steps matter only to such errors.
     has_error_of_whole_job: bool,
 }
 
@@ -133,7 +133,7 @@ impl<'a> Gatherer<'a> {
         if rule.role == RuleRole::Passed {
             return self.add_pass(hit, rule);
         }
-        let Some(role) = rule.role.role() else {
+        let Some(role) = rule.role.finding_role() else {
             return;
         };
         if role != Role::Warning && self.linker.is_from_passed_test(hit) {

@@ -4,7 +4,7 @@ use super::ids::tidy_id;
 use crate::line::{JobLines, LinePart, Position, indent};
 use crate::model::Span;
 use crate::rules::scan::JobHit;
-use crate::rules::{EventSpec, Groups, Rule, RuleId, Rules, has_match, template};
+use crate::rules::{EventSpec, Groups, Rule, RuleId, Rules, has_match};
 
 /// How many lines under a list's heading are read.
 const LONGEST_LIST: usize = 200_000;
@@ -75,7 +75,7 @@ impl<'job> RunnerEvent<'_, 'job> {
             if let Some(groups) = pattern.groups(text)
                 && let Some(name) = groups.get("test")
             {
-                let id = rule.id.as_ref().map(|id| template::fill(id, &groups));
+                let id = rule.id.as_ref().map(|id| groups.fill(id));
                 let name = tidy_id(id.as_deref().unwrap_or(name));
                 let at = Position { log, line };
                 items.push(ListedTest { name, at });
@@ -94,18 +94,18 @@ impl<'job> RunnerEvent<'_, 'job> {
     ///
     /// Both are suspended inside a quoted run, from a line that matches `from` through one that matches `through`.
     pub fn last_line(&mut self) -> Option<u64> {
-        let reach = &self.rule.extent;
-        if reach.body.is_none() && reach.until.is_none() {
+        let extent = &self.rule.extent;
+        if extent.body.is_none() && extent.until.is_none() {
             return None;
         }
         let mut last = self.line();
         let mut has_ended = false;
         let mut is_in_run = false;
         self.walk_below(|line, text| {
-            is_in_run = is_in_run || has_match(&reach.from, text);
-            let is_body = reach.body.as_ref().is_none_or(|body| body.matches(text));
-            has_ended = !is_in_run && (!is_body || has_match(&reach.until, text));
-            is_in_run = is_in_run && !has_match(&reach.through, text);
+            is_in_run = is_in_run || has_match(&extent.from, text);
+            let is_body = extent.body.as_ref().is_none_or(|body| body.matches(text));
+            has_ended = !is_in_run && (!is_body || has_match(&extent.until, text));
+            is_in_run = is_in_run && !has_match(&extent.through, text);
             if !has_ended {
                 last = line;
             }
@@ -149,8 +149,8 @@ impl<'job> EventText<'job> {
     pub fn groups_of(&mut self, hit: JobHit) -> Groups<'job> {
         let rule = self.rules.get(hit.rule);
         let text = self.lines.get(hit.at.log, hit.line_part());
-        let layers = self.rules.wording().prefixes.split(text);
-        let of_pattern = layers
+        let prefix_ends = self.rules.wording().prefixes.split(text);
+        let of_pattern = prefix_ends
             .starts()
             .find_map(|start| rule.pattern.groups(&text[start..]));
         let mut groups = of_pattern.unwrap_or_default();
@@ -168,7 +168,7 @@ impl<'job> EventText<'job> {
             return Some(tidy_id(&name));
         };
         groups.push("scope", scope.unwrap_or_default());
-        Some(tidy_id(&template::fill(id, &groups)))
+        Some(tidy_id(&groups.fill(id)))
     }
 
     /// The test named in a line's JSON record, as in `go test -json`. The rule's `items` pattern finds the name.

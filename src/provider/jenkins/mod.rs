@@ -128,7 +128,7 @@ impl JenkinsReader {
 
     fn close_block(&mut self, line: &ProviderLine) {
         if self.blocks.pop() == Some(BlockKind::Stage) {
-            self.steps.end_innermost(line.edge());
+            self.steps.end_innermost(line.line_and_time());
         }
     }
 
@@ -148,15 +148,15 @@ impl JenkinsReader {
         }
     }
 
-    /// Only a shell step announces its start. So the open step may really be another build step, and takes the failed
-    /// step's name.
+    /// Fails the open step and gives it `name`. Only a shell step announces its start, so the open step's lines may
+    /// really be those of a later build step.
     fn fail_build_step(&mut self, name: &str, line: &ProviderLine) {
         if let Some(step) = self.steps.current()
             && step.status == Status::Unknown
         {
             step.name = tidy_name(name);
             step.status = Status::Failed;
-            self.steps.end(0, line.edge());
+            self.steps.end(0, line.line_and_time());
         }
     }
 

@@ -50,7 +50,7 @@ impl FlowNode {
 #[derive(Default)]
 struct FlowGraph {
     branches: HashMap<String, Option<String>>,
-    owners: Vec<BranchStart>,
+    branch_starts: Vec<BranchStart>,
 }
 
 impl FlowGraph {
@@ -68,10 +68,11 @@ impl FlowGraph {
         self.branches.get(id)?.clone()
     }
 
-    fn set_owner(&mut self, line: u64, branch: Option<String>) {
-        let current = self.owners.last().and_then(|owner| owner.branch.as_ref());
+    fn set_branch(&mut self, line: u64, branch: Option<String>) {
+        let latest = self.branch_starts.last();
+        let current = latest.and_then(|start| start.branch.as_ref());
         if current != branch.as_ref() {
-            self.owners.push(BranchStart { line, branch });
+            self.branch_starts.push(BranchStart { line, branch });
         }
     }
 }
@@ -89,7 +90,7 @@ fn index_entry(line: &str) -> Option<IndexEntry<'_>> {
     Some(IndexEntry { offset, node })
 }
 
-/// Finds the owners in a build folder, from the raw lines of `log` and the text of `log-index`.
+/// Finds where each branch's lines start in a build folder, from the raw lines of `log` and the text of `log-index`.
 pub fn from_disk(lines: impl Iterator<Item = Vec<u8>>, index: &str) -> Vec<BranchStart> {
     let mut entries = index.lines().filter_map(index_entry).peekable();
     let mut flow = FlowGraph::default();
@@ -106,10 +107,10 @@ pub fn from_disk(lines: impl Iterator<Item = Vec<u8>>, index: &str) -> Vec<Branc
         } else {
             printing_node.and_then(|id| flow.branch_of(id))
         };
-        flow.set_owner(number, branch);
+        flow.set_branch(number, branch);
         offset += raw.len() as u64 + 1;
     }
-    flow.owners
+    flow.branch_starts
 }
 
 /// The label in `[Pipeline] { (LABEL)`.
@@ -118,7 +119,7 @@ fn block_label(text: &str) -> Option<&str> {
     rest.trim_end().strip_suffix(')')
 }
 
-/// Finds the owners in `logText/progressiveHtml`, whose lines match the console's one for one.
+/// Finds where each branch's lines start in `logText/progressiveHtml`, whose lines match the console's one for one.
 pub fn from_html(lines: impl Iterator<Item = String>) -> Vec<BranchStart> {
     let node_tag = pattern!(r#"<span [^>]*class="pipeline-new-node"[^>]*>"#);
     let output_tag = pattern!(r#"<span class="pipeline-node-([^"]+)">"#);
@@ -140,9 +141,9 @@ pub fn from_html(lines: impl Iterator<Item = String>) -> Vec<BranchStart> {
         } else if let Some(captures) = output_tag.captures(&line) {
             branch = flow.branch_of(&captures[1]);
         }
-        flow.set_owner(number, branch.clone());
+        flow.set_branch(number, branch.clone());
     }
-    flow.owners
+    flow.branch_starts
 }
 
 fn attribute(tag: &str, name: &str) -> Option<String> {

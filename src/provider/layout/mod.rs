@@ -8,9 +8,10 @@ use std::collections::BTreeSet;
 use super::junit;
 use super::names::series;
 use crate::model::{JobFacts, RunFacts};
-use crate::text::encoding;
+use crate::text::path::{last_segment, parent};
+use crate::text::{encoding, is_word_in};
 
-/// How much of each file `place` looks at.
+/// How much of each file `assign_roles` looks at.
 pub const PEEK: usize = 4096;
 
 const OTHER_EXTENSIONS: &str = "json xml yaml yml toml html htm css js ts map csv md svg png jpg \
@@ -54,33 +55,33 @@ pub enum FileRole {
     Log(RunFacts, JobFacts),
     /// The scheduler's note on a job that left no log.
     Stub(RunFacts, JobFacts),
-    /// Jenkins's `log-index` for the member at this index. It says which branch printed which lines.
+    /// Jenkins's `log-index` for the file at this index. It says which branch printed which lines.
     IndexOf(usize),
     /// A file that only repeats other files.
     Redundant,
     Skipped(&'static str),
 }
 
-/// The place of each member, in the same order.
-pub fn place(members: &[ListedFile]) -> Vec<FileRole> {
-    let mut places: Vec<Option<FileRole>> = members.iter().map(skip_unless_log).collect();
-    jenkins_builds::place(members, &mut places);
-    run_archive::place(members, &mut places);
+/// The role of each file, in the same order.
+pub fn assign_roles(files: &[ListedFile]) -> Vec<FileRole> {
+    let mut roles: Vec<Option<FileRole>> = files.iter().map(skip_unless_log).collect();
+    jenkins_builds::assign_roles(files, &mut roles);
+    run_archive::assign_roles(files, &mut roles);
 
     let mut loose_paths = Vec::new();
-    for (member, place) in members.iter().zip(&places) {
-        if place.is_none() {
-            loose_paths.push(member.path);
+    for (file, role) in files.iter().zip(&roles) {
+        if role.is_none() {
+            loose_paths.push(file.path);
         }
     }
     let shared_length = shared_folder_length(&loose_paths);
     let folders_are_runs = folders_are_series(&loose_paths, shared_length);
-    let place_loose =
-        |member: &ListedFile| loose_log(&member.path[shared_length..], folders_are_runs);
-    members
+    let role_of_loose =
+        |file: &ListedFile| loose_log(&file.path[shared_length..], folders_are_runs);
+    files
         .iter()
-        .zip(places)
-        .map(|(member, place)| place.unwrap_or_else(|| place_loose(member)))
+        .zip(roles)
+        .map(|(file, role)| role.unwrap_or_else(|| role_of_loose(file)))
         .collect()
 }
 
@@ -89,31 +90,19 @@ pub fn has_other_extension(path: &str) -> bool {
     let Some((_, extension)) = path.rsplit_once('.') else {
         return false;
     };
-    OTHER_EXTENSIONS
-        .split(' ')
-        .any(|other| extension.eq_ignore_ascii_case(other))
+    is_word_in(OTHER_EXTENSIONS, extension)
 }
 
-fn skip_unless_log(member: &ListedFile) -> Option<FileRole> {
-    if member.head.starts_with(junit::BANNER.as_bytes()) {
+fn skip_unless_log(file: &ListedFile) -> Option<FileRole> {
+    if file.head.starts_with(junit::BANNER.as_bytes()) {
         None
-    } else if encoding::is_binary(member.head) {
+    } else if encoding::is_binary(file.head) {
         Some(FileRole::Skipped("skipped: not text"))
-    } else if has_other_extension(member.file_name()) || run_archive::is_diagnostic(member) {
+    } else if has_other_extension(file.file_name()) || run_archive::is_diagnostic(file) {
         Some(FileRole::Skipped("skipped: not a log"))
     } else {
         None
     }
-}
-
-/// The path without its last part. Empty for a path of one part.
-pub fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(parent, _)| parent)
-}
-
-/// Unlike `text::path::file_name`, this splits only at `/`: in an archive or a URL, `\` can be part of a name.
-pub fn last_segment(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, last)| last)
 }
 
 /// A file's name without the extensions that logs have.
@@ -145,7 +134,7 @@ fn job_called(name: &str) -> JobFacts {
     }
 }
 
-/// Places a log that is in no CI's layout as a job. `path` starts below the folders that all such logs share.
+/// Makes a job of a log that is in no CI's layout. `path` starts below the folders that all such logs share.
 fn loose_log(path: &str, folders_are_runs: bool) -> FileRole {
     let (folder, file) = match path.split_once('/') {
         Some(parts) if folders_are_runs => parts,
@@ -188,17 +177,17 @@ mod tests {
 
     const BANNER: &[u8] = b"2026-03-01T10:00:00.0000000Z Current runner version: '2.0'\n";
 
-    fn places(paths: &[String]) -> Vec<FileRole> {
-        let members: Vec<_> = paths
+    fn roles(paths: &[String]) -> Vec<FileRole> {
+        let files: Vec<_> = paths
             .iter()
             .map(|path| ListedFile { path, head: BANNER })
             .collect();
-        place(&members)
+        assign_roles(&files)
     }
 
-    /// With a pass over all members for each run, this takes minutes.
+    /// With a pass over all files for each run, this takes minutes.
     #[test]
-    fn thousands_of_runs_are_placed_in_each_layout() {
+    fn thousands_of_runs_are_found_in_each_layout() {
         const RUNS: usize = 8000;
         let layouts: [&[&str]; 5] = [
             &["run-N/build.log"],
@@ -215,8 +204,8 @@ mod tests {
                 }
             }
             let mut keys = Vec::new();
-            for place in places(&paths) {
-                if let FileRole::Log(run, _) = place {
+            for role in roles(&paths) {
+                if let FileRole::Log(run, _) = role {
                     keys.push(run.key);
                 }
             }
@@ -236,8 +225,8 @@ mod tests {
             format!("{cut} there)/2_Second.txt"),
         ];
         let mut steps = Vec::new();
-        for place in places(&paths) {
-            if let FileRole::Log(_, job) = place {
+        for role in roles(&paths) {
+            if let FileRole::Log(_, job) = role {
                 steps.extend(job.steps.into_iter().map(|step| step.name));
             }
         }

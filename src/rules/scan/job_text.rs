@@ -7,14 +7,16 @@ use std::sync::Arc;
 use super::BlockScanner;
 use super::hits::{Hit, Hits};
 use crate::buffer::{Buffer, LineStart, Lines};
-use crate::line::{Envelope, JobLines, LinePart, LogText, Position, StepHeaders, Stream};
+use crate::line::{
+    BlockText, Envelope, JobLines, LinePart, LogText, Position, StepHeaders, Stream,
+};
 use crate::model::{Job, LogId, Span, Status};
 use crate::rules::matcher::WindowReach;
 use crate::rules::rule::RuleId;
 use crate::rules::set::Rules;
 use crate::text::redraw::Overwritten;
 
-/// All that a diagnosis knows of a job: its lines, its steps and its verdict.
+/// The input of a diagnosis: a job's steps and verdict, and the logs that hold its lines.
 #[derive(Clone, Copy)]
 pub struct JobText<'a> {
     pub job: &'a Job,
@@ -37,6 +39,29 @@ impl<'a> JobText<'a> {
         JobLines::new(move |log| self.logs.scanned(log).text, &self.job.spans)
     }
 
+    /// Runs `map` on the text of each block of `span`, in parallel. `reduce` gets the results in order, each with the
+    /// number of its block's first line.
+    pub fn scan_blocks<T: Send>(
+        self,
+        span: Span,
+        map: impl Fn(&BlockText) -> T + Sync,
+        mut reduce: impl FnMut(u64, T),
+    ) {
+        let log = self.logs.scanned(span.log).text;
+        Lines::new(log.buffer.clone()).scan(
+            span.first..=span.last,
+            BlockText::default,
+            |block_text, block| {
+                block_text.fill(block.bytes, log.envelope);
+                map(block_text)
+            },
+            |first_line, result| {
+                reduce(first_line, result);
+                ControlFlow::Continue(())
+            },
+        );
+    }
+
     /// Calls `visit` with each hit in the job's output, in order. `windows` must be sorted.
     pub fn visit_hits(self, rules: &Rules, windows: &[ScanWindow], mut visit: impl FnMut(JobHit)) {
         let mut headers = StepHeaders::new(self.job);
@@ -47,7 +72,7 @@ impl<'a> JobText<'a> {
             let mut reader = HitReader::new(rules, scanned);
             for part in spans.iter().flat_map(|&span| split(span, windows)) {
                 reader.visit(part, |hit| {
-                    let hit = JobHit::new(log, hit, part.sight);
+                    let hit = JobHit::new(log, hit, part.window_reach);
                     if !headers.hold(hit.at) && overwritten.around(hit.at.line).is_none() {
                         visit(hit);
                     }
@@ -88,7 +113,7 @@ pub struct JobHit {
 }
 
 impl JobHit {
-    fn new(log: LogId, hit: Hit, sight: WindowReach) -> Self {
+    fn new(log: LogId, hit: Hit, window_reach: WindowReach) -> Self {
         let line = hit.line;
         Self {
             at: Position { log, line },
@@ -99,7 +124,7 @@ impl JobHit {
             stream: hit.stream,
             rule: hit.rule,
             key: hit.key,
-            window_reach: sight,
+            window_reach,
         }
     }
 
@@ -125,16 +150,16 @@ impl<'a> HitReader<'a> {
     }
 
     fn visit(&mut self, part: ScanWindow, mut visit: impl FnMut(Hit)) {
-        let ScanWindow { span, sight } = part;
+        let ScanWindow { span, window_reach } = part;
         let rules = self.rules;
         let envelope = self.log.text.envelope;
-        if sight == WindowReach::Far {
+        if window_reach == WindowReach::Far {
             self.log.hits.visit(span.first, span.last, &mut visit);
         } else {
             self.lines.scan(
                 span.first..=span.last,
                 || BlockScanner::new(rules),
-                |scanner, block| scanner.hits_in_sight(block.bytes, envelope, sight),
+                |scanner, block| scanner.hits_with_reach(block.bytes, envelope, window_reach),
                 |first_line, hits| {
                     for hit in hits {
                         visit(hit.counted_from(first_line));
@@ -148,7 +173,7 @@ impl<'a> HitReader<'a> {
         let unfinished = self.log.text.buffer.extent().next.line;
         if span.holds(span.log, unfinished) {
             let raw = self.lines.get(unfinished);
-            let hits = BlockScanner::new(rules).hits_in_sight(raw, envelope, sight);
+            let hits = BlockScanner::new(rules).hits_with_reach(raw, envelope, window_reach);
             for hit in hits {
                 visit(hit.counted_from(unfinished));
             }
@@ -160,7 +185,7 @@ impl<'a> HitReader<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ScanWindow {
     pub span: Span,
-    pub sight: WindowReach,
+    pub window_reach: WindowReach,
 }
 
 /// The windows before each stop in `steps` and before the end of each step, sorted. Windowed rules match too much to be
@@ -194,12 +219,12 @@ pub fn windows_before_stops(text: JobText, rules: &Rules, steps: &[Span]) -> Vec
 pub fn windows_over_all(text: JobText) -> Vec<ScanWindow> {
     let whole = |&span: &Span| ScanWindow {
         span,
-        sight: WindowReach::EVERY_RULE,
+        window_reach: WindowReach::EVERY_RULE,
     };
     text.job.spans.iter().map(whole).collect()
 }
 
-/// Adds a window for each of `sizes`, which are ascending, within lines that end with a stop.
+/// Adds a window for each of `sizes`, which are ascending. The last line of `until_stop` is a stop.
 fn add_windows(windows: &mut Vec<ScanWindow>, until_stop: Span, sizes: &[u64]) {
     for (index, &size) in sizes.iter().enumerate().rev() {
         let first = until_stop.last.saturating_sub(size).max(until_stop.first);
@@ -211,17 +236,17 @@ fn add_windows(windows: &mut Vec<ScanWindow>, until_stop: Span, sizes: &[u64]) {
         if first > last {
             continue;
         }
-        let sight = WindowReach::Within(size);
+        let window_reach = WindowReach::Within(size);
         let span = Span {
             first,
             last,
             ..until_stop
         };
         match windows.last_mut() {
-            Some(before) if before.sight == sight && adjoins(before.span, span) => {
+            Some(before) if before.window_reach == window_reach && adjoins(before.span, span) => {
                 before.span.last = last;
             }
-            _ => windows.push(ScanWindow { span, sight }),
+            _ => windows.push(ScanWindow { span, window_reach }),
         }
     }
 }
@@ -233,14 +258,14 @@ fn adjoins(before: Span, after: Span) -> bool {
 /// Cuts a span into its parts in `windows`, and those between them.
 fn split(span: Span, windows: &[ScanWindow]) -> Vec<ScanWindow> {
     let mut parts = Vec::new();
-    let mut add = |first: u64, last: u64, sight: WindowReach| {
+    let mut add = |first: u64, last: u64, window_reach: WindowReach| {
         if first <= last {
             let span = Span {
                 first,
                 last,
                 ..span
             };
-            parts.push(ScanWindow { span, sight });
+            parts.push(ScanWindow { span, window_reach });
         }
     };
     let start = Position::start_of(span);
@@ -253,7 +278,7 @@ fn split(span: Span, windows: &[ScanWindow]) -> Vec<ScanWindow> {
         let first = window.span.first.max(next);
         let last = window.span.last.min(span.last);
         add(next, first.saturating_sub(1), WindowReach::Far);
-        add(first, last, window.sight);
+        add(first, last, window.window_reach);
         next = next.max(last + 1);
     }
     add(next, span.last, WindowReach::Far);

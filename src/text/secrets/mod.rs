@@ -8,13 +8,13 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::pattern;
+use super::{is_word_in, pattern};
 
 const MASK: &str = "***";
 
 /// Marks where text was clipped.
 const CUT: char = '…';
-/// Appended to clipped text, this completes any kind of secret that the cut went through, so that the patterns match.
+/// A made-up ending for clipped text. With it, a secret that was cut in two still matches its pattern.
 const COMPLETION: &str = "A0A0A0A0A0A0A0A0A0A0A0A0.A0A0A0A0@A</";
 /// How many bytes before a cut are searched.
 const BEFORE_CUT: usize = 500;
@@ -178,18 +178,12 @@ fn cut_values_in(line: &str) -> Vec<Range<usize>> {
     values
 }
 
-fn is_word_in(words: &str, word: &str) -> bool {
-    let mut words = words.split_whitespace();
-    words.any(|known| known.eq_ignore_ascii_case(word))
-}
-
 /// Trims the punctuation of the enclosing list, map or string from an unquoted value.
 fn without_closers(value: &str) -> &str {
     value.trim_end_matches([',', ';', ':', ')', ']', '}', '\'', '"', '\\'])
 }
 
-/// Whether a value is a placeholder, such as `$TOKEN`, `<password>` or `null`. `before` is the name or option before
-/// it.
+/// Whether a value is a placeholder, such as `$TOKEN`, `<password>` or `null`. `before` is its name or option.
 fn is_placeholder(value: &str, before: &str) -> bool {
     let stand_in = pattern!(
         r"^(?:\$\{[\w.]+(?::?[-?+][^}]*)?\}?|\$[A-Z][A-Z0-9_]*|<[a-zA-Z_-]+>)$|^(?:\$\{\{|\.\.?/|~/)"

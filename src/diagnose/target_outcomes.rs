@@ -1,11 +1,8 @@
 //! Finds which of the given tests passed in a job, and which of the given build targets were built.
 
-use std::ops::ControlFlow;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::runners::{TargetOutcome, TargetOutcomes, find_outcomes};
-use crate::buffer::Lines;
 use crate::line::{BlockText, Position};
 use crate::model::{Span, Status, Target};
 use crate::rules::{JobText, Rules, Wording};
@@ -45,37 +42,28 @@ fn find_built(
     targets: &FxHashSet<Target>,
     outcomes: &mut FxHashMap<Target, TargetOutcome>,
 ) {
-    let log = text.logs.scanned(span.log).text;
     let wording = rules.wording();
-    Lines::new(log.buffer.clone()).scan(
-        span.first..=span.last,
-        BlockText::default,
-        |page, block| {
-            page.fill(block.bytes, log.envelope);
-            built_on(page, wording, targets)
-        },
-        |first_line, built| {
-            for (target, index) in built {
-                let at = Position {
-                    log: span.log,
-                    line: first_line + u64::from(index),
-                };
-                outcomes.entry(target).or_insert(TargetOutcome::Built(at));
-            }
-            ControlFlow::Continue(())
-        },
-    );
+    let find_in_block = |block_text: &BlockText| built_in_block(block_text, wording, targets);
+    text.scan_blocks(span, find_in_block, |first_line, built| {
+        for (target, index) in built {
+            let at = Position {
+                log: span.log,
+                line: first_line + u64::from(index),
+            };
+            outcomes.entry(target).or_insert(TargetOutcome::Built(at));
+        }
+    });
 }
 
-/// The `targets` that a page shows being built, each with the index of its line in the block.
-fn built_on(
-    page: &BlockText,
+/// The `targets` that a block shows being built, each with the index of its line in the block.
+fn built_in_block(
+    block_text: &BlockText,
     wording: &Wording,
     targets: &FxHashSet<Target>,
 ) -> Vec<(Target, u32)> {
     let mut built = Vec::new();
-    for line in page.lines() {
-        let content = wording.prefixes.content(page.text_of(line));
+    for line in block_text.lines() {
+        let content = wording.prefixes.content(block_text.text_of(line));
         if !wording.is_built(content) {
             continue;
         }
