@@ -19,6 +19,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use crate::buffer::Buffer;
+
 pub use catalog::{BaseInput, Catalog, CatalogContents, LogActivity, LogEntry, reports_panic};
 pub use files::is_stream;
 pub use unpack::Limits;
@@ -73,10 +75,11 @@ pub fn read_stream(
 /// Reads a file's contents from memory, on this thread.
 pub fn read_bytes(catalog: &Catalog, input_index: usize, name: &str, bytes: &[u8]) -> Result<()> {
     let entry = LogEntry::new(input_index, name.to_owned());
-    let buffer = entry.buffer.clone();
+    // The entry's own buffer takes the text, if the bytes have to be unpacked or converted.
+    let buffer = Buffer::spool();
     buffer.append(bytes)?;
     buffer.close();
-    unpack::Unpacker::new(catalog, Limits::default()).read_file(entry, buffer)
+    unpack::Unpacker::new(catalog, Limits::default()).read_file(entry, buffer.into())
 }
 
 pub fn follow_path(catalog: &Arc<Catalog>, input_index: usize, path: PathBuf, limits: Limits) {

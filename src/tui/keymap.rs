@@ -5,6 +5,7 @@ use std::fmt;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::actions::{Action, HELP_ENTRIES, all_action_specs};
+use super::suggest::unknown_name_message;
 
 const NAMED_KEYS: [(&str, KeyCode); 16] = [
     ("Space", KeyCode::Char(' ')),
@@ -146,7 +147,7 @@ impl Keymap {
     pub fn bind(&mut self, name: &str, keys: &[String]) -> Result<(), String> {
         let Some(spec) = all_action_specs().find(|spec| spec.name == name) else {
             let names = all_action_specs().map(|spec| spec.name);
-            return Err(super::unknown_name_message("action", name, names));
+            return Err(unknown_name_message("action", name, names));
         };
         self.bindings
             .retain(|binding| binding.action != spec.action);

@@ -2,10 +2,10 @@
 
 use ratatui::style::{Color, Modifier, Style};
 
+use super::suggest::unknown_name_message;
 use crate::history::test_table::TestOutcome;
 use crate::model::{Claims, Recurrence, Role, Status};
 use crate::render::StatusIcon;
-use crate::tui;
 
 pub const PLAIN: Style = Style::new();
 const BOLD: Style = PLAIN.add_modifier(Modifier::BOLD);
@@ -64,11 +64,7 @@ impl Theme {
     /// Gives a role a style such as `bold red on black`.
     pub fn set(&mut self, role: &str, style: &str) -> Result<(), String> {
         let Some(role_style) = self.role_named(role) else {
-            return Err(tui::unknown_name_message(
-                "role",
-                role,
-                ROLES.iter().copied(),
-            ));
+            return Err(unknown_name_message("role", role, ROLES.iter().copied()));
         };
         *role_style = parse_style(style)?;
         Ok(())

@@ -129,11 +129,8 @@ fn a_recorded_exit_code_is_no_cause() {
     let mut job = record("Job", "Linux", "stage", "failed", Some(2));
     job["issues"] = json!([{"type": "error", "message": "Bash exited with code '2'."}]);
     let (report, _) = retried(8, json!([]), json!([job]));
-    let findings = report["runs"][0]["jobs"][0]["findings"].as_array().unwrap();
-    let recorded = findings
-        .iter()
-        .find(|finding| finding["rule"] == "ci/termination");
-    assert_eq!(recorded.unwrap()["role"], "consequence");
+    assert_eq!(cause(&report)["message"], "running");
+    assert_eq!(cause(&report)["guess"], true);
 }
 
 #[test]
