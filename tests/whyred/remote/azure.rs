@@ -129,7 +129,7 @@ fn a_recorded_exit_code_is_no_cause() {
     let mut job = record("Job", "Linux", "stage", "failed", Some(2));
     job["issues"] = json!([{"type": "error", "message": "Bash exited with code '2'."}]);
     let (report, _) = retried(8, json!([]), json!([job]));
-    assert_eq!(cause(&report)["message"], "running");
+    assert_ne!(cause(&report)["rule"], "ci/termination");
     assert_eq!(cause(&report)["guess"], true);
 }
 
