@@ -142,7 +142,7 @@ impl Report {
         &self.0.history.failures
     }
 
-    /// What was skipped, damaged or capped.
+    /// Notes on the parts of the inputs that were skipped, damaged or capped.
     pub fn problems(&self) -> &[Problem] {
         &self.0.problems
     }

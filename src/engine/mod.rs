@@ -1,4 +1,4 @@
-//! Drives the analysis: opens the inputs, scans each log as it grows, and turns the scans into a `Report`.
+//! Opens the inputs, scans each log as it grows, and turns the scans into a `Report`.
 
 mod arrange;
 mod diagnoses;

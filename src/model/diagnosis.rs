@@ -1,4 +1,4 @@
-//! What the rules find in one job.
+//! The diagnosis of one job: its findings and its tests.
 
 use std::borrow::Borrow;
 use std::ops::Deref;
@@ -36,7 +36,7 @@ pub struct Headline {
     pub role: Role,
 }
 
-/// All that is kept of an error past the limit of a job's findings, so that its history can be told.
+/// All that is kept of an error past the limit of a job's findings, so that its history is still known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Unlisted {
     pub signature: u64,

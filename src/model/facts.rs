@@ -1,4 +1,4 @@
-//! What is known of a log besides its errors: its place in an archive, a CI's facts, the code that was built.
+//! Facts about a log besides its errors: its place in an archive, its CI's records, the code that was built.
 
 use std::sync::Arc;
 
@@ -21,7 +21,7 @@ pub struct RunFacts {
     pub commit: Option<String>,
     /// A checksum of what differed from the commit, in a local build.
     pub changes: Option<String>,
-    /// What the CI says of the run as a whole.
+    /// The CI's verdict on the run as a whole.
     pub verdict: Option<Status>,
     /// For a run of the base: the name of its branch.
     pub base: Option<String>,
@@ -73,7 +73,7 @@ pub struct StepLog {
     /// Orders the job's steps.
     pub number: u64,
     pub step: String,
-    /// What the CI says of the whole job.
+    /// The CI's verdict on the whole job.
     pub verdict: Option<Status>,
 }
 

@@ -23,7 +23,7 @@ pub struct Sighting {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
     pub signature: u64,
-    /// A failure whose targets have different claims is split into parts. Each part has the signature of the whole here.
+    /// The signature of the whole failure, if that was split into parts because its targets' claims differ.
     pub split_from: Option<u64>,
     pub kind: Kind,
     pub message: String,
@@ -94,7 +94,7 @@ pub struct Since {
     pub last_passed: Option<usize>,
 }
 
-/// What one job shows in support of a claim.
+/// One job's support for a claim.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Evidence {
     pub claim: Claim,

@@ -124,7 +124,7 @@ pub struct Finding {
     pub frames: Vec<Frame>,
     /// The tests and build targets that failed for this reason, or that a consequence says have failed.
     pub targets: Vec<Target>,
-    /// What the error lists, such as a link's symbols.
+    /// The things that the error lists, such as a link's symbols.
     pub items: Vec<String>,
     pub values: Option<Values>,
     /// The headline.

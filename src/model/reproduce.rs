@@ -33,7 +33,7 @@ pub struct LocalCommand {
     pub words: Vec<String>,
     pub directory: String,
     pub partial: Option<Partial>,
-    /// A checksum of the environment and of the settings files that git ignores. With `None`, nothing is known to differ.
+    /// A checksum of the environment and of the settings files that git ignores. `None` if there is none to compare.
     pub setup: Option<String>,
 }
 

@@ -108,7 +108,7 @@ pub struct NestedStep<'a> {
     pub depth: usize,
 }
 
-/// What a CI's API says ended a failed job. The job's log may not show it.
+/// The reason that a CI's API gives for a failed job's end. The job's log may not show it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Termination {
     pub kind: TerminationKind,
@@ -143,7 +143,7 @@ pub struct Job {
     pub steps: Vec<Step>,
     /// The `spans` that are JUnit files.
     pub test_reports: Vec<Span>,
-    /// What a reader should know about the limits of this job's log.
+    /// A caution for the reader, such as that the log is incomplete.
     pub note: Option<String>,
     /// The CI cut the log off before the job ended.
     pub truncated: bool,
@@ -221,7 +221,7 @@ pub struct Run<J = Job> {
     pub commit: Option<String>,
     /// A checksum of what differed from the commit, in a local build.
     pub changes: Option<String>,
-    /// What the CI says of the run as a whole. It may have failed for a reason that no listed job shows.
+    /// The CI's verdict on the run as a whole. The run may have failed for a reason that no listed job shows.
     pub verdict: Option<Status>,
     /// For a run of the base: its name.
     pub base: Option<String>,
@@ -231,7 +231,7 @@ pub struct Run<J = Job> {
 }
 
 impl<J: Borrow<Job>> Run<J> {
-    /// The same run, with its jobs converted.
+    /// This run, with its jobs converted.
     pub fn with_jobs<K>(self, convert: impl FnOnce(Vec<J>) -> Vec<K>) -> Run<K> {
         Run {
             name: self.name,

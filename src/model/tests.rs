@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::finding::{Finding, Values};
 use super::run::{LogId, Span};
 
-/// What failed: a test by its full id, an object file, a task, a package.
+/// A thing that failed: a test by its full id, an object file, a task, a package.
 pub type Target = Arc<str>;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

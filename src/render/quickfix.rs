@@ -96,7 +96,7 @@ fn write_past(report: &Report, checkout: &LocalCheckout, out: &mut dyn Write) ->
     Ok(())
 }
 
-/// It points at the source if that is here, else at the log if that is a file, and else at nothing.
+/// The entry points at the source if the checkout has it, else at the log if that is a file, and else at nothing.
 fn entry(report: &Report, finding: &Finding, severity: &str, checkout: &LocalCheckout) -> String {
     let mut text = format!("{severity}: {}", finding.message);
     if let Some(location) = &finding.location

@@ -50,7 +50,7 @@ pub trait CiClient {
         Vec::new()
     }
 
-    /// What ended a failed job that left no log.
+    /// The reason for the end of a failed job that left no log.
     fn termination(&mut self, _job: &CiJob) -> Option<Termination> {
         None
     }
