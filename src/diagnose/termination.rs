@@ -2,12 +2,15 @@
 
 use std::sync::{Arc, LazyLock};
 
+use rustc_hash::FxHashSet;
+
 use super::extract::unmatched_error;
 use super::rank::Scored;
 use super::{gather, runners};
 use crate::line::{Position, Stream};
 use crate::model::{
-    Finding, Kind, Reason, Role, Span, Status, Termination, TerminationKind, TestError, Tests,
+    Finding, Kind, Reason, Role, Span, Status, Target, Termination, TerminationKind, TestError,
+    Tests,
 };
 use crate::rules::{JobText, Rule, Rules, SampleLog, Scope, WrittenRule};
 
@@ -105,8 +108,9 @@ pub fn explain_unfinished(findings: &mut [Finding], tests: &mut Tests) {
         return;
     };
     let error = Arc::new(TestError::of(finding));
+    let unfinished: FxHashSet<&Target> = tests.unfinished.iter().collect();
     for result in &mut tests.results {
-        if result.signature.is_none() && tests.unfinished.contains(&result.id) {
+        if result.signature.is_none() && unfinished.contains(&result.id) {
             result.signature = Some(finding.signature);
             result.error = Some(error.clone());
             finding.targets.push(result.id.clone());

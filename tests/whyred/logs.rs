@@ -64,7 +64,11 @@ pub fn github(name: &str, day: u32, commit: char, steps: &[(&str, &str)]) -> Str
 
 /// A Jenkins build of the commit whose id is `commit`, repeated.
 pub fn build(commit: char, output: &str, verdict: &str) -> String {
-    let commit = commit.to_string().repeat(40);
+    build_at(&commit.to_string().repeat(40), output, verdict)
+}
+
+/// A Jenkins build of the commit with this id.
+pub fn build_at(commit: &str, output: &str, verdict: &str) -> String {
     format!(
         "Started by an SCM change\n\
          Checking out Revision {commit} (refs/remotes/origin/main)\n\

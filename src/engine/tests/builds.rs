@@ -5,6 +5,7 @@ use proptest::prelude::*;
 use super::engine;
 use crate::engine::report::Report;
 use crate::source::{BaseInput, Catalog, LogEntry};
+use crate::testing::logs::build_at;
 
 pub const TESTS: usize = 4;
 
@@ -135,13 +136,7 @@ impl Project {
             }
         };
         let commit = format!("{:08x}", 0xc0ff_ee00 + build.commit * 0x1000).repeat(5);
-        format!(
-            "Started by an SCM change\n\
-             Checking out Revision {commit} (refs/remotes/origin/main)\n\
-             [shop] $ /bin/sh -xe /tmp/jenkins81.sh\n\
-             + make check\n\
-             {output}Finished: {verdict}\n"
-        )
+        build_at(&commit, &output, verdict)
     }
 
     /// What the runner prints as it goes, and what it prints at its end. Each commit moves the tests' lines.
