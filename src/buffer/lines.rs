@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::blocks::{self, Block};
 use super::index::LineStart;
+use super::newlines::find_newlines;
 use super::{BLOCK, Buffer, LINE_CAP};
 
 const CACHED_BLOCKS: usize = 4;
@@ -131,8 +132,7 @@ impl CachedBlock {
         bytes.resize(len as usize, 0);
         let count = buffer.read_at(lines.start.offset, &mut bytes);
         bytes.truncate(count);
-        newlines.clear();
-        newlines.extend(memchr::memchr_iter(b'\n', &bytes).map(|offset| offset as u32));
+        find_newlines(&bytes, &mut newlines);
         Self {
             start: lines.start,
             end: lines.end,

@@ -3,6 +3,7 @@
 pub mod blocks;
 mod index;
 mod lines;
+mod newlines;
 pub mod pool;
 mod storage;
 

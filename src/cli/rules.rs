@@ -8,7 +8,7 @@ use super::args::RulesArgs;
 use super::config::Config;
 use crate::diagnose::samples;
 use crate::line::Envelope;
-use crate::rules::{Matcher, Rule, Rules, WindowReach};
+use crate::rules::{Rule, Rules};
 use crate::text::{count, sanitized};
 
 pub fn run(args: &RulesArgs, out: &mut dyn Write) -> Result<u8> {
@@ -56,15 +56,12 @@ fn check(rules: &Rules, out: &mut dyn Write) -> Result<u8> {
 fn matching<'a>(rules: &'a Rules, line: &str) -> Vec<&'a Rule> {
     let mut text = String::new();
     Envelope::default().tagged_text(line.as_bytes(), &mut text);
-    let matches = Matcher::new(rules).matches_in_all_classes(&text, WindowReach::EVERY_RULE);
-    matches
-        .iter()
-        .map(|matched| rules.get(matched.rule))
-        .collect()
+    let matches = rules.matches_in_all_classes(&text);
+    matches.map(|matched| rules.get(matched.rule)).collect()
 }
 
 fn by_name(rules: &Rules) -> Vec<&Rule> {
-    let mut all: Vec<&Rule> = rules.all().iter().collect();
+    let mut all: Vec<&Rule> = rules.all().collect();
     all.sort_by_key(|rule| rule.id());
     all
 }

@@ -18,7 +18,6 @@ mod versions;
 
 use std::sync::Arc;
 
-use crate::line::LinePart;
 use crate::model::{Diagnosis, Job, Span, Status};
 use crate::rules::{JobText, Rules};
 use gather::JobEvidence;
@@ -105,7 +104,7 @@ fn was_stopped(text: JobText, rules: &Rules, evidence: &mut JobEvidence) -> bool
         return false;
     };
     let stops = &mut evidence.ends.stops;
-    let mut lines = text.lines();
+    let mut lines = text.lines(rules);
     let wording = rules.wording();
     let seems_stopped = stops.was_stopped(&mut lines, wording, tail);
     let shows_commands = runners::shows_commands(&evidence.results);
@@ -117,8 +116,7 @@ fn was_stopped(text: JobText, rules: &Rules, evidence: &mut JobEvidence) -> bool
         RetryOutcome::Unknown => seems_stopped,
         RetryOutcome::Retried(passes) => {
             for at in passes {
-                let stream = lines.stream(at.log, LinePart::start_of(at.line), &wording.prefixes);
-                stops.add_retry(stream, at);
+                stops.add_retry(lines.stream_at(at), at);
             }
             stops.was_stopped(&mut lines, wording, tail)
         }

@@ -2,28 +2,26 @@
 
 use crate::line::Position;
 use crate::model::Muted;
-use crate::rules::{JobText, Matcher, Rule, RuleClass, RuleRole, Rules, WindowReach};
+use crate::rules::{JobText, Rule, RuleClass, RuleRole, Rules, WindowReach};
 
 /// Counting stops at this number, since a pattern may match every line and each match is tried against all rules.
 const MOST_COUNTED: u64 = 100;
 
 pub fn muted_errors(text: JobText, rules: &Rules) -> Option<Muted> {
-    if !rules.all().iter().any(may_hide) {
+    if !rules.custom().any(may_hide) {
         return None;
     }
-    let mut matcher = Matcher::new(rules);
-    let mut lines = text.lines();
+
+    let mut lines = text.lines(rules);
     let mut muted: Option<Muted> = None;
-    text.visit_hits(rules, &[], |hit| {
+    text.visit_hits(rules, &[], may_hide, |hit| {
         let rule = rules.get(hit.rule);
-        if !may_hide(rule) || muted.as_ref().is_some_and(|muted| muted.is_count_cut) {
+        if muted.as_ref().is_some_and(|muted| muted.is_count_cut) {
             return;
         }
-        let matches = matcher.all_matches(
-            lines.get(hit.at.log, hit.line_part()),
-            WindowReach::EVERY_RULE,
-        );
-        let mut matching_rules = matches.iter().map(|matched| rules.get(matched.rule));
+        let line = lines.get(hit.at.log, hit.line_part());
+        let matches = rules.matches(line.text, WindowReach::EVERY_RULE);
+        let mut matching_rules = matches.map(|matched| rules.get(matched.rule));
         let displaced = matching_rules.find(|other| !may_hide(other));
         // A built-in rule that was replaced is gone, so it cannot be tried on the line.
         let is_replacement = !rule.is_users && rule.role == RuleRole::Noise;

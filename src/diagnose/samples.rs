@@ -5,9 +5,7 @@ use super::gather::gather;
 use super::runners::read_tests;
 use crate::model::{Finding, Span, Status};
 use crate::rules::recipes::Recipe;
-use crate::rules::{
-    Definitions, JobText, Matcher, Phrase, Rule, RuleClass, Rules, SampleLog, WindowReach,
-};
+use crate::rules::{Definitions, JobText, Phrase, Rule, RuleClass, Rules, SampleLog};
 
 /// Returns a message for each sample that `definitions` disagree with. `rules` must include the definitions.
 pub fn check(rules: &Rules, definitions: &Definitions) -> Vec<String> {
@@ -59,9 +57,8 @@ fn check_rule(rules: &Rules, rule: &Rule) -> Vec<String> {
 
 /// Checks a rule that makes no findings: it must win the sample's line.
 fn check_line(rules: &Rules, rule: &Rule, sample: &str) -> Result<(), String> {
-    let mut matches = Matcher::new(rules).matches_in_all_classes(sample, WindowReach::EVERY_RULE);
-    matches.retain(|matched| rules.class(matched.rule) == rule.role.class());
-    let winner = match matches.first() {
+    let mut matches = rules.matches_in_all_classes(sample);
+    let winner = match matches.find(|matched| rules.class(matched.rule) == rule.role.class()) {
         Some(best) => rules.get(best.rule).id(),
         None => "no rule".to_owned(),
     };

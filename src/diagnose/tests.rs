@@ -41,7 +41,7 @@ fn every_built_in_table_agrees_with_its_samples() {
 
 #[test]
 fn only_vague_guesses_have_a_window() {
-    for rule in RULES.all().iter().filter(|rule| rule.window.is_some()) {
+    for rule in RULES.all().filter(|rule| rule.window.is_some()) {
         assert!(rule.tool == "general" && rule.is_guess(), "{}", rule.id());
         assert!(rule.window >= Some(20_000), "{}", rule.id());
     }
@@ -96,7 +96,7 @@ static ORACLE: LazyLock<Oracle> = LazyLock::new(|| {
     users.read("rules.toml", "user", USERS_RULES).unwrap();
     let rules = Rules::new(users);
     let plain = |rule: &Rule| Pattern::from(rule.pattern.source.clone());
-    let plain = rules.all().iter().map(plain).collect();
+    let plain = rules.all().map(plain).collect();
     Oracle { rules, plain }
 });
 
@@ -114,14 +114,14 @@ impl Oracle {
         to_stop: u64,
         is_wanted: impl Fn(RuleId) -> bool,
     ) -> Option<RuleId> {
-        let prefix_ends = self.rules.wording().prefixes.split(text);
+        let layers = self.rules.wording().prefixes.line(text).layers;
         for (id, pattern) in (0..).zip(&self.plain) {
             let sees = match self.rules.get(id).window {
                 Some(window) => to_stop <= window && !is_command(text),
                 None => true,
             };
             let matches_from = |start: usize| pattern.matches(&text[start..]);
-            if sees && is_wanted(id) && prefix_ends.starts().any(matches_from) {
+            if sees && is_wanted(id) && layers.starts().any(matches_from) {
                 return Some(id);
             }
         }
@@ -208,7 +208,7 @@ proptest! {
         let text = JobText { job: &job, logs: &log };
         let windows = windows_before_stops(text, rules, &job.spans);
         let mut found = Vec::new();
-        text.visit_hits(rules, &windows, |hit| found.push((hit.at.line, hit.rule)));
+        text.visit_hits(rules, &windows, |_| true, |hit| found.push((hit.at.line, hit.rule)));
         prop_assert_eq!(found, ORACLE.hits(&lines));
     }
 }

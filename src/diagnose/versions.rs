@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::line::BlockText;
 use crate::model::VersionChange;
-use crate::rules::{FoundPhrase, JobText, PhraseFinder, PhraseRole, Rules};
+use crate::rules::{FoundPhrase, JobText, PhraseRole, Rules};
 
 const MOST_NAMES: usize = 50_000;
 const MOST_VERSIONS_OF_ONE: usize = 16;
@@ -32,11 +32,13 @@ struct Mention {
 
 impl Versions {
     pub fn read(text: JobText, rules: &Rules) -> Self {
-        let finder = PhraseFinder::new(rules.wording(), PhraseRole::Version);
+        let wording = rules.wording();
         let mut versions = Self::default();
         let find_mentions = |block_text: &BlockText| {
             let mut mentions = Vec::new();
-            finder.find(block_text, |found| add_mentions(found, &mut mentions));
+            wording.find_in_block(PhraseRole::Version, block_text, |found| {
+                add_mentions(found, &mut mentions)
+            });
             mentions
         };
         for &span in &text.job.spans {

@@ -15,7 +15,7 @@ use crate::model::{Job, LogId, Span, Status, StatusFrom};
 use crate::provider::{
     self, LineAndTime, NextLine, Outline, OutlineReader, Provider, ProviderLine,
 };
-use crate::rules::{BlockScanner, Rules, ScannedLog};
+use crate::rules::{BlockScanner, Rule, Rules, ScannedLog};
 
 /// A CI, or whatever saved its log, may add this many lines of text after the verdict.
 const MOST_TRAILING: usize = 10;
@@ -152,7 +152,7 @@ pub fn is_quoted(closing: Span, lines: &mut Lines, envelope: &Envelope, rules: &
     hits.iter().any(|hit| {
         let rule = rules.get(hit.rule);
         let is_trailing = first + hit.line > closing.last;
-        rule.shows_stop() || (is_trailing && rule.looks_like_error())
+        rule.window.is_none() && (rule.shows_stop() || (is_trailing && rule.looks_like_error()))
     })
 }
 
@@ -164,9 +164,9 @@ pub fn is_contradicted(log: ScannedLog, rules: &Rules) -> bool {
         return false;
     }
     let mut has_stop = false;
-    log.hits.visit(1, u64::MAX, |hit| {
-        has_stop |= rules.get(hit.rule).shows_stop();
-    });
+    let shows_stop = rules.unwindowed(Rule::shows_stop);
+    log.hits
+        .visit(1..=u64::MAX, shows_stop, |_| has_stop = true);
     has_stop
         && provider::is_only_mentioned(&buffer.read(0, provider::HEAD_BYTES), log.text.envelope)
 }

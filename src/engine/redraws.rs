@@ -12,7 +12,7 @@ use crate::buffer::blocks::Block;
 use crate::history::Runs;
 use crate::line::Envelope;
 use crate::model::{Job, Status};
-use crate::rules::{Hit, RuleRole};
+use crate::rules::{Hit, RuleClass, RuleRole};
 use crate::text::pattern;
 use crate::text::redraw::{self, MOST_ROWS, Overwritten, RedrawTracker};
 
@@ -152,7 +152,11 @@ fn erased_errors(log: &Log, has_failed: bool) -> Vec<ErasedError> {
             _ => {}
         }
     };
-    log.hits.visit(*first_run.start(), u64::MAX, read);
+    let is_wanted = log
+        .rules
+        .unwindowed(|rule| rule.role.class() == RuleClass::Findings);
+    log.hits
+        .visit(*first_run.start()..=u64::MAX, is_wanted, read);
     if has_failed {
         mark_preceding_stop(&mut by_text, &mut recent);
     }

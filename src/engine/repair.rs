@@ -151,11 +151,18 @@ impl Repair {
     }
 
     fn append_chunk(&mut self) -> io::Result<()> {
-        self.copy.append(&std::mem::take(&mut self.chunk))
+        let written = self.copy.append(&self.chunk);
+        self.chunk.clear();
+        written
     }
 
     fn add_row(&mut self, raw: &[u8], envelope: &Envelope, garbled: &Garbled) {
         let row = row_of(raw, envelope);
+        if self.is_untouched(&row, garbled) && matches!(row, Cow::Borrowed(_)) {
+            self.chunk.extend_from_slice(raw);
+            self.chunk.push(b'\n');
+            return;
+        }
         if let Some(console) = self.console
             && let Some(line) = &mut self.open
             && line.text.len() < LINE_CAP
@@ -181,6 +188,18 @@ impl Repair {
         {
             self.end_line(garbled);
         }
+    }
+
+    /// Whether a row is a whole line with nothing to mend, as most are.
+    fn is_untouched(&self, row: &str, garbled: &Garbled) -> bool {
+        let is_in_longer_line = |console: Console| {
+            console.may_continue(row)
+                || !matches!(powershell::record_in(&[row]), ErrorRecord::Absent)
+        };
+        let follows_whole_line = self.open.is_none() && self.held.is_empty();
+        follows_whole_line
+            && !self.console.is_some_and(is_in_longer_line)
+            && matches!(garbled.mended(row), Cow::Borrowed(_))
     }
 
     /// Writes the open line, unless it may be part of an error record.

@@ -1,6 +1,9 @@
 //! The one incremental pass over a log. A finished file is a live log that has stopped.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::outline::{self, Outliner, TriggerLines};
 use super::redraws::{self, Redraws};
@@ -33,6 +36,10 @@ pub struct Scan {
     pub repair_error: Option<String>,
     /// Shared with earlier reports, and copied on change.
     pub hits: Arc<Hits>,
+    /// The blocks since the last restart.
+    blocks: Vec<ScannedBlock>,
+    /// The blocks from before a restart. One whose text is the same with the new envelope is not searched again.
+    earlier_blocks: FxHashMap<u64, EarlierBlock>,
     outliner: Outliner,
     redraws: Redraws,
     /// The settings detected in the log's head, before anything is learned from the rest.
@@ -67,8 +74,36 @@ impl BufferState {
     }
 }
 
+struct ScannedBlock {
+    /// The digest of the block's text.
+    digest: u64,
+    lines: RangeInclusive<u64>,
+    wrappings: Vec<Wrapping>,
+}
+
+struct EarlierBlock {
+    block: ScannedBlock,
+    /// All hits of the scan that read the block.
+    hits: Arc<Hits>,
+}
+
+impl EarlierBlock {
+    /// Line numbers count from 0 at the start of the block.
+    fn hits(&self) -> Vec<Hit> {
+        let mut hits = Vec::new();
+        let keep = |hit: Hit| {
+            let line = hit.line - self.block.lines.start();
+            hits.push(Hit { line, ..hit });
+        };
+        self.hits.visit(self.block.lines.clone(), |_| true, keep);
+        hits
+    }
+}
+
 /// A worker's results for one block.
 struct BlockScan {
+    /// The digest of the block's text, and the index of its last line that has any.
+    text: Option<(u64, u32)>,
     hits: Vec<Hit>,
     triggers: TriggerLines,
     moving_lines: Vec<u32>,
@@ -84,6 +119,8 @@ impl Scan {
             buffer,
             provider,
             hits: Arc::default(),
+            blocks: Vec::new(),
+            earlier_blocks: FxHashMap::default(),
             outliner: Outliner::new(log, provider, envelope.clone()),
             envelope,
             damage: Damage::default(),
@@ -102,7 +139,12 @@ impl Scan {
         self.envelope = envelope;
         let head = self.buffer.read(0, provider::HEAD_BYTES);
         self.provider = provider::detect_in(&head, &self.envelope);
-        self.hits = Arc::default();
+        let hits = std::mem::take(&mut self.hits);
+        for block in self.blocks.drain(..) {
+            let hits = hits.clone();
+            self.earlier_blocks
+                .insert(block.digest, EarlierBlock { hits, block });
+        }
         self.outliner = Outliner::new(self.log, self.provider, self.envelope.clone());
         self.redraws = Redraws::default();
         self.next = LineStart::START;
@@ -224,6 +266,9 @@ impl Scan {
             }
         }
         self.caught_up = (is_done || wants_only_head).then_some(state);
+        if is_done {
+            self.earlier_blocks = FxHashMap::default();
+        }
     }
 
     /// Returns whether the scan has caught up. New wrappings are added to `learned`, and new damage to `damage`.
@@ -237,8 +282,10 @@ impl Scan {
         let text = self.repaired().clone();
         let provider = self.provider;
         let envelope = &self.envelope;
+        let earlier_blocks = &self.earlier_blocks;
         let scan_block = |scanner: &mut Option<BlockScanner>, block: &Block| {
             let mut scanned = BlockScan {
+                text: None,
                 hits: Vec::new(),
                 triggers: TriggerLines::find(provider, block),
                 moving_lines: Vec::new(),
@@ -249,8 +296,16 @@ impl Scan {
                 scanned.symptoms = Symptoms::in_block(block.bytes, &rules.wording().garbled);
             }
             if let Some(scanner) = scanner {
-                scanned.hits = scanner.hits(block.bytes, envelope);
-                scanned.wrappings = scanner.block_text().wrappings();
+                let block_text = scanner.read(block.bytes, envelope);
+                let digest = block_text.digest();
+                scanned.text = block_text.lines().last().map(|last| (digest, last.index));
+                if let Some(earlier) = earlier_blocks.get(&digest) {
+                    scanned.hits = earlier.hits();
+                    scanned.wrappings.clone_from(&earlier.block.wrappings);
+                } else {
+                    scanned.wrappings = block_text.wrappings();
+                    scanned.hits = scanner.hits_in_text(block.bytes, envelope);
+                }
                 scanned.moving_lines = redraws::moving_lines(block);
             } else if block.range.start < provider::HEAD_BYTES as u64 {
                 scanned.wrappings = wrappings_in(block.bytes, envelope);
@@ -262,6 +317,14 @@ impl Scan {
         let hits = Arc::make_mut(&mut self.hits);
         let take_block = |start: LineStart, scanned: BlockScan| {
             hits.add_block(start.line, scanned.hits);
+            if let Some((digest, last)) = scanned.text {
+                let lines = start.line..=start.line + u64::from(last);
+                self.blocks.push(ScannedBlock {
+                    digest,
+                    lines,
+                    wrappings: scanned.wrappings.clone(),
+                });
+            }
             self.outliner
                 .read_block(start.line, &scanned.triggers, &mut lines);
             self.redraws

@@ -1,21 +1,25 @@
 //! The text of a block's lines in one string, so that a prefilter can search all of it at once.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 
+use rustc_hash::FxBuildHasher;
+
 use super::envelope::{Envelope, Wrapping, learn_from_stretches};
+use super::gate::{self, RawLine};
 use super::stream::StreamId;
 use crate::buffer::LINE_CAP;
-use crate::text::PlainLines;
 
 /// Tagged text, with a newline after each line and after each part of a record. Empty lines are left out.
 #[derive(Default)]
 pub struct BlockText {
     text: String,
     lines: Vec<BlockLine>,
+    raw_lines: Vec<RawLine>,
     line_text: String,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Hash)]
 pub struct BlockLine {
     /// The line's index in its block.
     pub index: u32,
@@ -35,69 +39,94 @@ impl BlockText {
         &self.lines
     }
 
+    #[inline]
     pub fn text_of(&self, line: &BlockLine) -> &str {
         &self.text[line.bytes.clone()]
+    }
+
+    /// The text of the line before `line`. Empty for the first.
+    pub fn text_above(&self, line: &BlockLine) -> &str {
+        let before = &self.text[..line.bytes.start.saturating_sub(1)];
+        before.rsplit('\n').next().unwrap_or_default()
+    }
+
+    /// A hash of all that rules see of the block.
+    pub fn digest(&self) -> u64 {
+        FxBuildHasher.hash_one((&self.text, &self.lines))
     }
 
     /// Replaces the text with that of the raw lines in `block`.
     pub fn fill(&mut self, block: &[u8], envelope: &Envelope) {
         self.text.clear();
         self.lines.clear();
-        let mut line_text = std::mem::take(&mut self.line_text);
-        let mut plain = PlainLines::new(block);
+        let mut raw_lines = std::mem::take(&mut self.raw_lines);
+        gate::find_lines(block, &mut raw_lines);
+        let block_as_text = simdutf8::basic::from_utf8(block).ok();
         let mut start = 0;
-        let ends = memchr::memchr_iter(b'\n', block).chain([block.len()]);
-        for (index, end) in (0..).zip(ends) {
+        for (index, raw_line) in (0..).zip(&raw_lines) {
+            let end = raw_line.end as usize;
             let bytes = start..end.min(start + LINE_CAP);
             start = end + 1;
-            if bytes.is_empty() {
-                continue;
-            }
-            let plain_text = plain.get(bytes.clone());
-            let unwrapped = match plain_text {
-                Some(raw) => envelope.unwrap_plain_line(raw),
-                None => envelope.unwrap_line(&block[bytes]),
+            let plain_text = match block_as_text {
+                _ if !raw_line.is_plain => None,
+                Some(text) => text.get(bytes.clone()),
+                None => str::from_utf8(&block[bytes.clone()]).ok(),
             };
-            let line = BlockLine {
-                index,
-                stream: unwrapped.stream(),
-                ..BlockLine::default()
-            };
-            if let Some(raw) = plain_text
-                && !unwrapped.was_decoded()
-                && let Some(text) = raw.get(raw.len() - unwrapped.body().len()..)
-            {
-                self.push(line, text.trim_ascii_end());
-                continue;
-            }
-            unwrapped.tagged_text(&mut line_text);
-            if unwrapped.was_decoded() {
-                self.push_parts(&line, &line_text);
-            } else {
-                self.push(line, &line_text);
+            match plain_text {
+                Some(raw) => self.push_plain(index, raw, envelope),
+                None => self.push_cleaned(index, &block[bytes], envelope),
             }
         }
-        self.line_text = line_text;
+        self.raw_lines = raw_lines;
     }
 
-    /// Replaces the text with one line of tagged text.
-    pub fn fill_with_line(&mut self, text: &str) {
-        self.text.clear();
-        self.lines.clear();
-        self.push(BlockLine::default(), text);
+    /// Adds a line that needs no cleaning. Only one that may have a wrapping is opened.
+    #[inline]
+    fn push_plain(&mut self, index: u32, raw: &str, envelope: &Envelope) {
+        let raw = raw.strip_suffix('\r').unwrap_or(raw);
+        let mut body = envelope.without_stamp(raw.as_bytes()).len();
+        let mut line = BlockLine {
+            index,
+            ..BlockLine::default()
+        };
+        if let Some(unwrapped) = envelope.unwrap_body(&raw.as_bytes()[raw.len() - body..]) {
+            line.stream = unwrapped.stream();
+            if unwrapped.was_decoded() {
+                unwrapped.tagged_text(&mut self.line_text);
+                return self.push_parts(&line);
+            }
+            body = unwrapped.body().len();
+        }
+        self.push(line, raw[raw.len() - body..].trim_ascii_end());
     }
 
-    /// A decoded record may hold several lines of text.
-    fn push_parts(&mut self, line: &BlockLine, decoded: &str) {
-        for (part, text) in (0..u16::MAX).zip(decoded.split('\n')) {
+    fn push_cleaned(&mut self, index: u32, raw: &[u8], envelope: &Envelope) {
+        let unwrapped = envelope.unwrap_line(raw);
+        unwrapped.tagged_text(&mut self.line_text);
+        self.push_parts(&BlockLine {
+            index,
+            stream: unwrapped.stream(),
+            ..BlockLine::default()
+        });
+    }
+
+    /// Adds `line_text`. A decoded record may hold several lines of text.
+    fn push_parts(&mut self, line: &BlockLine) {
+        let line_text = std::mem::take(&mut self.line_text);
+        let ends = memchr::memchr_iter(b'\n', line_text.as_bytes()).chain([line_text.len()]);
+        let mut start = 0;
+        for (part, end) in (0..u16::MAX).zip(ends) {
             let line = BlockLine {
                 part,
                 ..line.clone()
             };
-            self.push(line, text);
+            self.push(line, &line_text[start..end]);
+            start = end + 1;
         }
+        self.line_text = line_text;
     }
 
+    #[inline]
     fn push(&mut self, line: BlockLine, text: &str) {
         if text.is_empty() {
             return;
@@ -110,7 +139,7 @@ impl BlockText {
 
     /// The wrappings that some stretch of these lines still has.
     pub fn wrappings(&self) -> Vec<Wrapping> {
-        let mut texts = Vec::with_capacity(self.lines.len());
+        let mut texts = Vec::with_capacity(self.raw_lines.len());
         let mut next_index = 0;
         for line in &self.lines {
             if line.index > next_index {

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::envelope::{Envelope, VOID_LINE};
-use super::prefix::{Prefixes, tag_length};
+use super::layers::{Layers, Line, Prefixes};
 use super::stream::{Stream, StreamId};
 use crate::buffer::{Buffer, Lines};
 use crate::model::{Finding, LogId, Span, TestResult};
@@ -26,6 +26,18 @@ pub struct Position {
 }
 
 impl Position {
+    pub const FIRST: Self = Self { log: 0, line: 0 };
+    pub const LAST: Self = Self {
+        log: LogId::MAX,
+        line: u64::MAX,
+    };
+
+    /// The position just before this one, which need not be a line's.
+    pub fn before(self) -> Self {
+        let line = self.line.saturating_sub(1);
+        Self { line, ..self }
+    }
+
     pub fn of_headline(finding: &Finding) -> Self {
         Self {
             log: finding.extent.log,
@@ -84,15 +96,19 @@ impl LinePart {
 pub struct JobLines<'a> {
     logs: Box<dyn Fn(LogId) -> LogText<'a> + Send + 'a>,
     spans: &'a [Span],
+    prefixes: &'a Prefixes,
     /// Only the CI's part of the envelope is removed, and learned wrappings stay on.
-    is_wrapped: bool,
-    open: Option<OpenLog>,
+    keeps_wrappings: bool,
+    open: Option<OpenLog<'a>>,
     cached: CachedLine,
+    /// The last line that was asked for in any log since `take_furthest`.
+    furthest: Option<Position>,
 }
 
-struct OpenLog {
+struct OpenLog<'a> {
     log: LogId,
-    envelope: Envelope,
+    text: LogText<'a>,
+    stamps_only: Option<Envelope>,
     lines: Lines,
 }
 
@@ -101,42 +117,58 @@ struct OpenLog {
 struct CachedLine {
     at: Option<Position>,
     text: String,
-    parts: Vec<Range<usize>>,
-    stream: StreamId,
+    parts: Vec<CachedPart>,
+    /// The stream that the envelope names.
+    named: StreamId,
+}
+
+struct CachedPart {
+    bytes: Range<usize>,
+    layers: Layers,
+    stream: Stream,
 }
 
 impl<'a> JobLines<'a> {
-    pub fn new(logs: impl Fn(LogId) -> LogText<'a> + Send + 'a, spans: &'a [Span]) -> Self {
+    pub fn new(
+        logs: impl Fn(LogId) -> LogText<'a> + Send + 'a,
+        spans: &'a [Span],
+        prefixes: &'a Prefixes,
+    ) -> Self {
         Self {
             logs: Box::new(logs),
             spans,
-            is_wrapped: false,
+            prefixes,
+            keeps_wrappings: false,
             open: None,
             cached: CachedLine::default(),
+            furthest: None,
         }
     }
 
-    /// Reads the lines with their learned wrappings left on.
-    pub fn wrapped(self) -> Self {
-        Self {
-            is_wrapped: true,
-            ..self
+    /// Whether the lines that are read from now on have their learned wrappings left on.
+    pub fn keep_wrappings(&mut self, keeps_wrappings: bool) {
+        if self.keeps_wrappings != keeps_wrappings {
+            self.keeps_wrappings = keeps_wrappings;
+            self.cached.at = None;
         }
     }
 
-    fn open_log(&mut self, log: LogId) -> &mut OpenLog {
-        self.open.take_if(|open| open.log != log);
+    /// The last line that `below` has looked for since the previous call. What was read depends on no later line.
+    pub fn take_furthest(&mut self) -> Option<Position> {
+        self.furthest.take()
+    }
+
+    fn open_log(&mut self, log: LogId) -> &mut OpenLog<'a> {
+        if self.open.as_ref().is_some_and(|open| open.log != log) {
+            self.open = None;
+        }
         self.open.get_or_insert_with(|| {
             let text = (self.logs)(log);
-            let envelope = match text.envelope.stamps_only() {
-                Some(stamps) if self.is_wrapped => stamps,
-                _ => text.envelope.clone(),
-            };
-            let lines = Lines::new(text.buffer.clone());
             OpenLog {
                 log,
-                envelope,
-                lines,
+                text,
+                stamps_only: text.envelope.stamps_only(),
+                lines: Lines::new(text.buffer.clone()),
             }
         })
     }
@@ -147,47 +179,57 @@ impl<'a> JobLines<'a> {
             return &self.cached;
         }
         let mut cached = std::mem::take(&mut self.cached);
+        let (prefixes, keeps_wrappings) = (self.prefixes, self.keeps_wrappings);
         let open = self.open_log(log);
-        let unwrapped = open.envelope.unwrap_line(open.lines.get(line));
+        let envelope = match &open.stamps_only {
+            Some(stamps_only) if keeps_wrappings => stamps_only,
+            _ => open.text.envelope,
+        };
+        let unwrapped = envelope.unwrap_line(open.lines.get(line));
         unwrapped.tagged_text(&mut cached.text);
         cached.at = at;
-        cached.stream = unwrapped.stream();
+        cached.named = unwrapped.stream();
         cached.parts.clear();
         if !unwrapped.is_void {
-            let mut start = 0;
-            for part in cached.text.split('\n').take(u16::MAX.into()) {
-                cached.parts.push(start..start + part.len());
-                start += part.len() + 1;
-            }
+            cached.split_into_parts(prefixes);
         }
         self.cached = cached;
         &self.cached
     }
 
-    /// The text of a line, with its leading tag if it has one.
-    pub fn get(&mut self, log: LogId, at: LinePart) -> &str {
+    /// The line at `at`. One that does not exist is empty.
+    pub fn get(&mut self, log: LogId, at: LinePart) -> Line<'_> {
         let cached = self.read(log, at.line);
         match cached.parts.get(usize::from(at.part)) {
-            Some(bytes) => &cached.text[bytes.clone()],
-            None => "",
+            Some(part) => Line {
+                text: &cached.text[part.bytes.clone()],
+                layers: part.layers,
+                stream: part.stream,
+            },
+            None => Line {
+                text: "",
+                layers: Layers::default(),
+                stream: Stream::of_envelope(cached.named),
+            },
         }
     }
 
-    pub fn stream(&mut self, log: LogId, at: LinePart, prefixes: &Prefixes) -> Stream {
-        let prefix = prefixes.split(self.get(log, at)).stream;
-        let envelope = self.cached.stream;
-        Stream { envelope, prefix }
+    /// The stream of a line's first part.
+    pub fn stream_at(&mut self, at: Position) -> Stream {
+        self.get(at.log, LinePart::start_of(at.line)).stream
     }
 
     /// The name of the line's stream: the envelope's name for it, then the prefixes' names.
-    pub fn stream_name(&mut self, log: LogId, at: LinePart, prefixes: &Prefixes) -> Option<String> {
-        let open = self.open_log(log);
-        let stream = open
-            .envelope
-            .unwrap_line(open.lines.get(at.line))
-            .stream_name();
-        let mut names = Vec::from_iter(stream.as_deref());
-        names.extend(prefixes.stream_names(self.get(log, at)));
+    pub fn stream_name(&mut self, log: LogId, at: LinePart) -> Option<String> {
+        let prefixes = self.prefixes;
+        let mut outer = None;
+        if !self.read(log, at.line).named.is_none() {
+            let open = self.open_log(log);
+            let raw = open.lines.get(at.line);
+            outer = open.text.envelope.unwrap_line(raw).stream_name();
+        }
+        let mut names = Vec::from_iter(outer.as_deref());
+        names.extend(prefixes.stream_names(self.get(log, at).text));
         if names.is_empty() {
             return None;
         }
@@ -207,10 +249,12 @@ impl<'a> JobLines<'a> {
         if usize::from(part) < self.read(within.log, at.line).parts.len() {
             return Some(LinePart { part, ..at });
         }
-        let overwritten = (self.logs)(within.log).overwritten;
+        let overwritten = self.open_log(within.log).text.overwritten;
         let mut line = at.line;
         loop {
+            self.note_wanted(within.log, line + 1);
             line = self.line_below(within, line)?;
+            self.note_wanted(within.log, line);
             if let Some(run) = overwritten.around(line) {
                 line = *run.end();
             } else if !self.read(within.log, line).parts.is_empty() {
@@ -224,7 +268,7 @@ impl<'a> JobLines<'a> {
         if let Some(part) = at.part.checked_sub(1) {
             return Some(LinePart { part, ..at });
         }
-        let overwritten = (self.logs)(within.log).overwritten;
+        let overwritten = self.open_log(within.log).text.overwritten;
         let mut line = at.line;
         loop {
             line = self.line_above(within, line)?;
@@ -238,6 +282,28 @@ impl<'a> JobLines<'a> {
                 return Some(LinePart { line, part });
             }
         }
+    }
+
+    /// See the function `own_lines`.
+    pub fn own_lines(&mut self, span: Span, headline: u64) -> Vec<OwnLine> {
+        let stream = self.get(span.log, LinePart::start_of(headline)).stream;
+        let mut in_stream = Vec::new();
+        let mut next = Some(LinePart::start_of(span.first));
+        while let Some(at) = next {
+            let line = self.get(span.log, at);
+            if !stream.is_apart_from(line.stream) {
+                in_stream.push(OwnLine {
+                    line: at.line,
+                    text: line.untagged().to_owned(),
+                });
+            }
+            next = self.below(span, at);
+        }
+        in_stream
+    }
+
+    fn note_wanted(&mut self, log: LogId, line: u64) {
+        self.furthest = self.furthest.max(Some(Position { log, line }));
     }
 
     fn line_below(&self, within: Span, line: u64) -> Option<u64> {
@@ -267,6 +333,22 @@ impl<'a> JobLines<'a> {
     }
 }
 
+impl CachedLine {
+    fn split_into_parts(&mut self, prefixes: &Prefixes) {
+        let ends = memchr::memchr_iter(b'\n', self.text.as_bytes()).chain([self.text.len()]);
+        let mut start = 0;
+        for end in ends.take(u16::MAX.into()) {
+            let line = prefixes.line_in(self.named, &self.text[start..end]);
+            self.parts.push(CachedPart {
+                bytes: start..end,
+                layers: line.layers,
+                stream: line.stream,
+            });
+            start = end + 1;
+        }
+    }
+}
+
 pub struct OwnLine {
     pub line: u64,
     /// The text without its envelope and its tag.
@@ -276,20 +358,5 @@ pub struct OwnLine {
 /// The lines of `span` that belong to the stream of the line `headline`. A record gives one line for each of its parts,
 /// and overwritten lines give none.
 pub fn own_lines(text: LogText, prefixes: &Prefixes, span: Span, headline: u64) -> Vec<OwnLine> {
-    let spans = [span];
-    let mut lines = JobLines::new(move |_| text, &spans);
-    let stream = lines.stream(span.log, LinePart::start_of(headline), prefixes);
-    let mut in_stream = Vec::new();
-    let mut next = Some(LinePart::start_of(span.first));
-    while let Some(at) = next {
-        if !stream.is_apart_from(lines.stream(span.log, at, prefixes)) {
-            let tagged = lines.get(span.log, at);
-            in_stream.push(OwnLine {
-                line: at.line,
-                text: tagged[tag_length(tagged)..].to_owned(),
-            });
-        }
-        next = lines.below(span, at);
-    }
-    in_stream
+    JobLines::new(move |_| text, &[span], prefixes).own_lines(span, headline)
 }

@@ -7,12 +7,38 @@ use rustc_hash::FxBuildHasher;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Stream {
     /// The stream that the envelope names.
-    pub envelope: StreamId,
-    /// The stream that a build tool's prefix names.
-    pub prefix: StreamId,
+    envelope: StreamId,
+    /// The stream that build tools' prefixes name.
+    prefix: StreamId,
 }
 
 impl Stream {
+    pub fn of_envelope(envelope: StreamId) -> Self {
+        Self::default().with_envelope(envelope)
+    }
+
+    pub fn with_envelope(self, envelope: StreamId) -> Self {
+        Self { envelope, ..self }
+    }
+
+    /// The stream that the prefix `name` names inside this one. The order of nesting changes the id.
+    pub fn with_prefix(self, name: &str) -> Self {
+        let StreamId(inner) = StreamId::of(name.as_bytes());
+        let prefix = StreamId(self.prefix.0.rotate_left(7) ^ inner);
+        Self { prefix, ..self }
+    }
+
+    pub fn to_bits(self) -> u64 {
+        u64::from(self.envelope.0) << 32 | u64::from(self.prefix.0)
+    }
+
+    pub fn from_bits(bits: u64) -> Self {
+        Self {
+            envelope: StreamId((bits >> 32) as u32),
+            prefix: StreamId(bits as u32),
+        }
+    }
+
     pub fn is_named(self) -> bool {
         self != Self::default()
     }
@@ -32,7 +58,7 @@ impl Stream {
 
 /// A hash of a stream's name. The default stands for no stream.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct StreamId(pub u32);
+pub struct StreamId(u32);
 
 impl StreamId {
     pub fn of(name: &[u8]) -> Self {

@@ -1,6 +1,6 @@
 //! Reads and validates a rule file. The format is released, and is only data: nothing in a file is ever run.
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use toml::Spanned;
@@ -10,8 +10,11 @@ use super::phrase::Phrase;
 use super::recipes::{Launcher, Program, Recipe, Recipes, Rerun};
 use super::rule_table::WrittenRule;
 use super::wording::{GarbledForms, PrefixWords};
+use crate::line::IndexSet;
 use crate::text::literals::Required;
 
+/// Half of the room is left for the built-in shapes.
+const MOST_SHAPES: usize = IndexSet::ROOM / 2;
 const MOST_POINTS: u8 = 100;
 const MOST_PATTERN_MIB: usize = 64;
 
@@ -107,6 +110,10 @@ impl Definitions {
         }
         self.recipes.append(recipes);
         self.prefixes.extend(file.prefix);
+        let shapes = self.prefixes.iter().map(|table| table.shapes.len());
+        if shapes.sum::<usize>() > MOST_SHAPES {
+            bail!("{path}: there are more than {MOST_SHAPES} shapes of prefixes");
+        }
         self.garbled.extend(file.garbled);
         Ok(())
     }

@@ -1,108 +1,89 @@
 //! Finds the rules that match a line: the prefilter picks candidates, and their patterns decide.
 
+use super::digest::RuleClass;
 use super::prefilter::Scratch;
-use super::rule::{RuleClass, RuleId};
+use super::rule::RuleId;
 use super::set::{Match, Rules};
-use crate::line::{BlockLine, BlockText, PrefixEnds, is_command};
+use crate::line::{BlockLine, BlockText, Line, is_command};
 
-/// Matches lines against the rules. Reuse a matcher to reuse its buffers.
-pub struct Matcher<'a> {
-    rules: &'a Rules,
-    scratch: Scratch,
-}
-
-impl<'a> Matcher<'a> {
-    pub fn new(rules: &'a Rules) -> Self {
-        Self {
-            rules,
-            scratch: Scratch::default(),
-        }
-    }
-
+impl Rules {
     /// For each line of `block_text`, calls `visit` with the best matching rule of each class.
-    pub fn best_matches(
-        &mut self,
+    ///
+    /// Which rule is best among those with a window depends on the distance to the next stop, which is not known yet.
+    /// So each one that is best at some distance comes too, before the rules that it beats.
+    pub(super) fn best_matches(
+        &self,
         block_text: &BlockText,
-        window_reach: WindowReach,
-        mut visit: impl FnMut(&BlockLine, Match),
+        scratch: &mut Scratch,
+        mut visit: impl FnMut(&BlockLine, Line, Match),
     ) {
-        let rules = self.rules;
-        self.each_line(block_text, window_reach, |line, prefix_ends, candidates| {
-            let text = block_text.text_of(line);
-            let share_class =
-                |&one: &RuleId, &other: &RuleId| rules.class(one) == rules.class(other);
-            for ids in candidates.chunk_by(share_class) {
-                let best = ids
-                    .iter()
-                    .find_map(|&id| rules.try_at_starts(id, text, prefix_ends));
-                if let Some(best) = best {
-                    visit(line, best);
+        let prefixes = &self.wording().prefixes;
+        let try_candidates = |block_line: &BlockLine, line: Line, candidates: &[RuleId]| {
+            let mut settled = None;
+            let mut widest = None;
+            let mut is_long_command = None;
+            for &id in candidates {
+                let order = self.order(id);
+                if settled == Some(order.class) {
+                    continue;
+                }
+                let is_windowed = order.window.is_some();
+                // A long command is no error, though an option such as `-Werror` may look like one.
+                if is_windowed
+                    && (Some((order.class, order.window)) <= widest
+                        || *is_long_command.get_or_insert_with(|| is_command(line.text)))
+                {
+                    continue;
+                }
+                let Some(matched) = self.try_one(id, line) else {
+                    continue;
+                };
+                visit(block_line, line, matched);
+                if is_windowed {
+                    widest = Some((order.class, order.window));
+                } else {
+                    settled = Some(order.class);
                 }
             }
-        });
+        };
+        self.prefilter()
+            .each_candidate(block_text, prefixes, scratch, try_candidates);
     }
 
     /// The rules that match one line, best first, except runner events and command hints. `text` includes the CI's tag.
-    pub fn all_matches(&mut self, text: &str, window_reach: WindowReach) -> Vec<Match> {
-        let mut matches = self.matches_in_all_classes(text, window_reach);
-        matches.retain(|matched| self.rules.class(matched.rule) == RuleClass::Findings);
-        matches
-    }
-
-    /// Like `all_matches`, with runner events and command hints first.
-    pub fn matches_in_all_classes(&mut self, text: &str, window_reach: WindowReach) -> Vec<Match> {
-        let rules = self.rules;
-        let mut block_text = BlockText::default();
-        block_text.fill_with_line(text);
-        let mut matches = Vec::new();
-        self.each_line(&block_text, window_reach, |_, prefix_ends, candidates| {
-            for &id in candidates {
-                matches.extend(rules.try_at_starts(id, text, prefix_ends));
-            }
-        });
-        matches
-    }
-
-    /// Calls `visit` with each line that some rules may match, and those rules in order.
-    fn each_line(
-        &mut self,
-        block_text: &BlockText,
+    pub fn matches<'a>(
+        &'a self,
+        text: &'a str,
         window_reach: WindowReach,
-        mut visit: impl FnMut(&BlockLine, PrefixEnds, &[RuleId]),
-    ) {
-        let prefilter = self.rules.prefilter();
-        let prefixes = &self.rules.wording().prefixes;
-        let windowed = self.windowed_rules(window_reach);
-        prefilter.each_line(
-            block_text,
-            prefixes,
-            &mut self.scratch,
-            |line, prefix_ends, candidates| {
-                // A long command is no error, though an option such as `-Werror` may look like one.
-                if !windowed.is_empty() && !is_command(block_text.text_of(line)) {
-                    candidates.extend_from_slice(&windowed);
-                }
-                if !candidates.is_empty() {
-                    candidates.sort_unstable();
-                    candidates.dedup();
-                    visit(line, prefix_ends, candidates);
-                }
-            },
-        );
+    ) -> impl Iterator<Item = Match> + 'a {
+        self.matches_where(text, window_reach, |class| class == RuleClass::Findings)
     }
 
-    fn windowed_rules(&self, window_reach: WindowReach) -> Vec<RuleId> {
-        let WindowReach::Within(lines) = window_reach else {
-            return Vec::new();
-        };
-        let mut ids = self.rules.windowed().to_vec();
-        ids.retain(|&id| self.rules.get(id).window >= Some(lines));
-        ids
+    /// Like `matches`, with runner events and command hints first.
+    pub fn matches_in_all_classes<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Match> + 'a {
+        self.matches_where(text, WindowReach::EVERY_RULE, |_| true)
+    }
+
+    fn matches_where<'a>(
+        &'a self,
+        text: &'a str,
+        window_reach: WindowReach,
+        is_wanted: fn(RuleClass) -> bool,
+    ) -> impl Iterator<Item = Match> + 'a {
+        let line = self.wording().prefixes.line(text);
+        let mut candidates = self.prefilter().candidates(text, line.layers);
+        candidates.retain(|&id| {
+            let order = self.order(id);
+            let is_in_reach = || window_reach.admits(order.window) && !is_command(text);
+            is_wanted(order.class) && (order.window.is_none() || is_in_reach())
+        });
+        let candidates = candidates.into_iter();
+        candidates.filter_map(move |id| self.try_one(id, line))
     }
 }
 
-/// Which windowed rules are tried on a line. This depends on how far the line is above the next stop.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Which windowed rules apply to a line. This depends on how far the line is above the next stop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum WindowReach {
     /// No windowed rule: the line is far from every stop.
     Far,
@@ -112,4 +93,13 @@ pub enum WindowReach {
 
 impl WindowReach {
     pub const EVERY_RULE: Self = Self::Within(0);
+
+    /// Whether a rule with this `window` applies.
+    pub fn admits(self, window: Option<u64>) -> bool {
+        match (self, window) {
+            (_, None) => true,
+            (Self::Far, Some(_)) => false,
+            (Self::Within(lines), Some(window)) => window >= lines,
+        }
+    }
 }

@@ -1,5 +1,6 @@
 //! The rule file format, the set of rules in force, and the scan that finds which of them a line matches.
 
+mod digest;
 mod file;
 mod matcher;
 mod pattern;
@@ -13,15 +14,16 @@ pub mod scan;
 mod set;
 mod wording;
 
+pub use digest::RuleClass;
 pub use file::Definitions;
-pub use matcher::{Matcher, WindowReach};
+pub use matcher::WindowReach;
 pub use pattern::{Groups, Pattern, fill_template, has_match};
 pub use phrase::{Phrase, PhraseRole};
 pub use rule::{
-    EventKind, EventSpec, ExtentSpec, Grammar, Once, Rule, RuleClass, RuleId, RuleRole, Scope,
-    Severity, Specificity, Wraps,
+    EventKind, EventSpec, ExtentSpec, Grammar, Once, Rule, RuleId, RuleRole, Scope, Severity,
+    Specificity, Wraps,
 };
 pub use rule_table::WrittenRule;
 pub use scan::{BlockScanner, Hit, Hits, JobText, SampleLog, ScannedLog, ScannedLogs};
 pub use set::{CheckoutFile, Match, Rules};
-pub use wording::{FoundPhrase, Garbled, PhraseFinder, Wording};
+pub use wording::{FoundPhrase, Garbled, Wording};

@@ -2,22 +2,25 @@
 //!
 //! The groups of a match fill the rule's templates, such as `$test: $detail`.
 
+use std::cell::RefCell;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use regex_automata::PatternID;
-use regex_automata::meta::{Config, Regex};
-use regex_automata::util::captures::Captures;
+use regex_automata::meta::{Cache, Config, Regex};
+use regex_automata::util::iter::Searcher;
+use regex_automata::util::primitives::NonMaxUsize;
 use regex_automata::util::syntax;
+use regex_automata::{Input, Match, PatternID};
 use serde::Deserialize;
+use thread_local::ThreadLocal;
 
 use super::pattern_source;
 use crate::text::literals::{Literal, Required};
 
 /// Searching this many bytes with the slow engine takes about as long as building the fast one.
 const BUSY_BYTES: usize = 8 * 1024;
-/// How much faster it is to look for a pattern's literals than to run the slow engine.
-const LITERALS_FASTER_BY: usize = 16;
+/// Looking for more alternative literals than this takes longer than a search with the fast engine.
+const MOST_IN_QUICK_GUARD: usize = 2;
 const TEMPLATE_SEPARATORS: [char; 5] = [' ', ':', ',', ';', '›'];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,14 +30,52 @@ enum CompileMode {
 }
 
 /// A regular expression, or why there is none.
-type Compiled = Result<Regex, String>;
+type Compiled = Box<Result<Engine, String>>;
+
+#[derive(Debug)]
+struct Engine {
+    regex: Regex,
+    /// The regex's own pool of caches takes a lock on all threads but one.
+    caches: ThreadLocal<RefCell<Cache>>,
+}
+
+impl Engine {
+    #[inline]
+    fn with_cache<T>(&self, search: impl FnOnce(&mut Cache) -> T) -> T {
+        let cache = self.caches.get_or(|| self.regex.create_cache().into());
+        search(&mut cache.borrow_mut())
+    }
+
+    /// The first match in `input`, whose groups are put in `slots`.
+    fn capture(&self, input: &Input, slots: &mut Vec<Option<NonMaxUsize>>) -> Option<Match> {
+        slots.resize(self.regex.group_info().slot_len(), None);
+        let pattern = self.with_cache(|cache| self.regex.search_slots_with(cache, input, slots))?;
+        Some(Match::new(pattern, slots[0]?.get()..slots[1]?.get()))
+    }
+
+    fn named_groups(&self, slots: &[Option<NonMaxUsize>], text: &str) -> Groups<'_> {
+        let mut groups = Groups::default();
+        let names = self.regex.group_info().pattern_names(PatternID::ZERO);
+        let (bounds, _) = slots.as_chunks();
+        for (name, bounds) in names.zip(bounds) {
+            if let (Some(name), [Some(start), Some(end)]) = (name, bounds) {
+                let bytes = start.get()..end.get();
+                match text.get(bytes.clone()) {
+                    Some(group) => groups.push(name, group),
+                    // An ASCII class can end in the middle of a character.
+                    None => groups.push(name, &String::from_utf8_lossy(&text.as_bytes()[bytes])),
+                }
+            }
+        }
+        groups
+    }
+}
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(from = "String")]
 pub struct Pattern {
     pub source: String,
-    /// Until the pattern is busy, lines without these literals are rejected unsearched. So most patterns are never
-    /// compiled.
+    /// Lines without these literals are rejected unsearched, so most patterns are never compiled.
     pub(super) required: Required,
     fast_to_build: OnceLock<Compiled>,
     fast_to_search: OnceLock<Compiled>,
@@ -61,28 +102,37 @@ impl Clone for Pattern {
 }
 
 impl Pattern {
+    #[inline]
     pub fn matches(&self, text: &str) -> bool {
-        self.regex_for(text)
-            .is_some_and(|regex| regex.is_match(text))
+        let Some(engine) = self.engine_for(text) else {
+            return false;
+        };
+        let input = Input::new(text).earliest(true);
+        engine.with_cache(|cache| engine.regex.search_half_with(cache, &input).is_some())
     }
 
     pub fn groups(&self, text: &str) -> Option<Groups<'_>> {
-        let regex = self.regex_for(text)?;
-        let mut captures = regex.create_captures();
-        regex.captures(text, &mut captures);
-        captures.pattern()?;
-        Some(named_groups(regex, &captures, text))
+        let engine = self.engine_for(text)?;
+        let mut slots = Vec::new();
+        engine.capture(&Input::new(text), &mut slots)?;
+        Some(engine.named_groups(&slots, text))
     }
 
     /// The groups of each match.
     pub fn all_groups(&self, text: &str) -> Vec<Groups<'_>> {
-        let Some(regex) = self.regex_for(text) else {
+        let Some(engine) = self.engine_for(text) else {
             return Vec::new();
         };
-        let matches = regex.captures_iter(text);
-        matches
-            .map(|captures| named_groups(regex, &captures, text))
-            .collect()
+        let mut all = Vec::new();
+        let mut slots = Vec::new();
+        let mut searcher = Searcher::new(Input::new(text));
+        while searcher
+            .advance(|input| Ok(engine.capture(input, &mut slots)))
+            .is_some()
+        {
+            all.push(engine.named_groups(&slots, text));
+        }
+        all
     }
 
     pub fn has_group(&self, name: &str) -> bool {
@@ -101,7 +151,9 @@ impl Pattern {
 
     /// Where the first match starts.
     pub fn position(&self, text: &str) -> Option<usize> {
-        Some(self.regex_for(text)?.find(text)?.start())
+        let engine = self.engine_for(text)?;
+        let first = engine.with_cache(|cache| engine.regex.search_with(cache, &Input::new(text)));
+        Some(first?.start())
     }
 
     /// Why the pattern does not compile, in a few words. `None` if it does.
@@ -112,54 +164,47 @@ impl Pattern {
 
     /// The memory that the compiled pattern takes, in bytes.
     pub fn size(&self) -> usize {
-        self.compiled(0).as_ref().map_or(0, Regex::memory_usage)
+        let engine = self.compiled(0).as_ref();
+        engine.map_or(0, |engine| engine.regex.memory_usage())
     }
 
     /// The compiled pattern. `None` if it is invalid, or if its literals already rule `text` out.
-    fn regex_for(&self, text: &str) -> Option<&Regex> {
-        if let Some(compiled) = self.fast_to_search.get() {
-            return compiled.as_ref().ok();
-        }
-        if self.has_required_literals(text) {
-            return self.compiled(text.len()).as_ref().ok();
-        }
-        if self.add_work(text.len().div_ceil(LITERALS_FASTER_BY)) {
-            self.compiled_for_speed();
-        }
-        None
+    #[inline]
+    fn engine_for(&self, text: &str) -> Option<&Engine> {
+        let compiled = match self.fast_to_search.get() {
+            Some(compiled) if self.has_literals(text, MOST_IN_QUICK_GUARD) => &**compiled,
+            None if self.has_literals(text, usize::MAX) => self.compiled(text.len()),
+            _ => return None,
+        };
+        compiled.as_ref().ok()
     }
 
-    fn has_required_literals(&self, text: &str) -> bool {
+    /// Whether `text` meets each required condition that has at most `most` literals.
+    #[inline]
+    fn has_literals(&self, text: &str, most: usize) -> bool {
         if self.required.folds_case {
             return true;
         }
-        self.required
-            .conditions
-            .iter()
-            .all(|any_of| any_of.iter().any(|literal| contains_literal(text, literal)))
+        self.required.conditions.iter().all(|any_of| {
+            any_of.len() > most || any_of.iter().any(|literal| contains_literal(text, literal))
+        })
     }
 
     /// The compiled pattern to use for searching another `bytes` bytes.
-    fn compiled(&self, bytes: usize) -> &Compiled {
-        if self.add_work(bytes) {
-            self.compiled_for_speed()
+    fn compiled(&self, bytes: usize) -> &Result<Engine, String> {
+        let seen = self.bytes_seen.fetch_add(bytes, Ordering::Relaxed) + bytes;
+        let (compiled, mode) = if seen >= BUSY_BYTES {
+            (&self.fast_to_search, CompileMode::FastSearch)
         } else {
-            self.fast_to_build
-                .get_or_init(|| self.build(CompileMode::FastBuild))
-        }
+            (&self.fast_to_build, CompileMode::FastBuild)
+        };
+        compiled.get_or_init(|| {
+            let caches = ThreadLocal::new();
+            Box::new(self.build(mode).map(|regex| Engine { regex, caches }))
+        })
     }
 
-    fn compiled_for_speed(&self) -> &Compiled {
-        self.fast_to_search
-            .get_or_init(|| self.build(CompileMode::FastSearch))
-    }
-
-    /// Counts `bytes` more work, and returns whether the fast engine is now worth building.
-    fn add_work(&self, bytes: usize) -> bool {
-        self.bytes_seen.fetch_add(bytes, Ordering::Relaxed) + bytes >= BUSY_BYTES
-    }
-
-    fn build(&self, mode: CompileMode) -> Compiled {
+    fn build(&self, mode: CompileMode) -> Result<Regex, String> {
         let for_speed = mode == CompileMode::FastSearch;
         let config = Config::new()
             .utf8_empty(false)
@@ -265,20 +310,7 @@ pub fn fill_template<'a>(
     text
 }
 
-fn named_groups<'a>(regex: &'a Regex, captures: &Captures, text: &str) -> Groups<'a> {
-    let mut groups = Groups::default();
-    let names = regex.group_info().pattern_names(PatternID::ZERO);
-    for (index, name) in names.enumerate() {
-        if let Some(name) = name
-            && let Some(span) = captures.get_group(index)
-        {
-            // An ASCII class can end in the middle of a character.
-            groups.push(name, &String::from_utf8_lossy(&text.as_bytes()[span]));
-        }
-    }
-    groups
-}
-
+#[inline]
 fn contains_literal(line: &str, literal: &Literal) -> bool {
     if literal.is_at_start() {
         line.trim_ascii_start().starts_with(literal.text())

@@ -1,10 +1,11 @@
 //! Analysis of a pattern's source text: expands `{{fragments}}` and finds the literals that a match must contain.
 //!
-//! The build script includes this file, so it may import only `text::literals` from the crate.
+//! The build script includes this file, so it may import only `text::literals` and `digest` from the crate.
 
 use regex_syntax::ParserBuilder;
 
-use crate::text::literals::{self, AnyOf, Required};
+use super::digest::Triggers;
+use crate::text::literals::{self, AnyOf, Literal, Required};
 
 /// Pieces of pattern that many rules share. `{{place}}` comes before `{{file}}` because it contains it.
 const FRAGMENTS: [(&str, &str); 6] = [
@@ -22,8 +23,9 @@ const FRAGMENTS: [(&str, &str); 6] = [
     ),
 ];
 
-/// A shorter literal occurs in most lines, so it is a useful trigger only at the start of a line.
-const SHORTEST_TRIGGER: usize = 3;
+/// A shorter literal occurs in many lines, so it is a trigger only at the start of a line or for lack of a better one.
+const SHORTEST_GOOD_TRIGGER: usize = 3;
+const SHORTEST_TRIGGER: usize = 2;
 
 pub fn expand(pattern: &str) -> String {
     let mut expanded = pattern.to_owned();
@@ -41,17 +43,30 @@ pub fn required_by(pattern: &str) -> Required {
         parser.parse(&source).ok()
     };
     // ASCII first and then Unicode, as `Pattern` compiles it.
-    match parse(false).or_else(|| parse(true)) {
-        Some(hir) => literals::required(&hir),
-        None => Required::default(),
+    let Some(hir) = parse(false).or_else(|| parse(true)) else {
+        return Required::default();
+    };
+    let required = literals::required(&hir);
+    match first_with(SHORTEST_GOOD_TRIGGER, &required) {
+        Some(_) => required,
+        None => literals::required_by_shape(&hir),
     }
 }
 
-/// The best set of literals for the prefilter to look for. `None` if every set has one that is too short.
-pub fn trigger(required: &Required) -> Option<&AnyOf> {
-    required.conditions.iter().find(|any_of| {
-        any_of
-            .iter()
-            .all(|literal| literal.is_at_start() || literal.terminated().len() >= SHORTEST_TRIGGER)
-    })
+/// The best set of literals for a prefilter to look for. There are none if every set has one that is too short.
+pub fn triggers(required: &Required) -> Triggers<'_> {
+    let good = first_with(SHORTEST_GOOD_TRIGGER, required);
+    let best = good.or_else(|| first_with(SHORTEST_TRIGGER, required));
+    Triggers {
+        literals: best.into_iter().flatten().map(Literal::marked).collect(),
+        folds_case: required.folds_case,
+    }
+}
+
+/// The first condition whose literals all start a line, or have at least `shortest` bytes.
+fn first_with(shortest: usize, required: &Required) -> Option<&AnyOf> {
+    let is_usable =
+        |literal: &Literal| literal.is_at_start() || literal.terminated().len() >= shortest;
+    let mut conditions = required.conditions.iter();
+    conditions.find(|any_of| any_of.iter().all(is_usable))
 }

@@ -66,6 +66,10 @@ pub enum PhraseRole {
     Checkout,
 }
 
+impl PhraseRole {
+    pub(super) const COUNT: usize = Self::Checkout as usize + 1;
+}
+
 /// A `[[wording]]` table.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::digest::{RuleClass, RuleOrder};
 use super::pattern::Pattern;
 use crate::model::{Kind, Role};
 
@@ -64,6 +65,15 @@ pub struct Rule {
 impl Rule {
     pub fn id(&self) -> String {
         format!("{}/{}", self.tool, self.name)
+    }
+
+    pub fn order(&self) -> RuleOrder {
+        RuleOrder {
+            class: self.role.class(),
+            is_noise: self.role == RuleRole::Noise,
+            precedence: self.precedence,
+            window: self.window,
+        }
     }
 
     /// Whether the rule is general, so that its findings are only guesses.
@@ -196,14 +206,6 @@ impl RuleRole {
             _ => RuleClass::Findings,
         }
     }
-}
-
-/// Rules compete for a line only within one class. Classes are tried in this order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum RuleClass {
-    Events,
-    CommandHints,
-    Findings,
 }
 
 /// How much a match says about the line.

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::digest::DEFAULT_WEIGHT;
 use super::pattern::Pattern;
 use super::rule::{
     EventKind, EventSpec, ExtentSpec, Grammar, Once, Rule, RuleRole, Samples, Scope, Severity,
@@ -9,7 +10,6 @@ use super::rule::{
 };
 use crate::model::Kind;
 
-const DEFAULT_WEIGHT: u8 = 80;
 const DEFAULT_LIMIT: usize = 400;
 
 /// A `[[rule]]` table.

@@ -5,16 +5,17 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
+use super::digest::{DigestedRule, RuleClass, RuleOrder, Triggers};
 use super::file::{Definitions, Digested};
 use super::pattern_source;
 use super::prefilter::Prefilter;
 use super::recipes::Recipes;
-use super::rule::{Rule, RuleClass, RuleId, RuleRole};
+use super::rule::{Rule, RuleId};
 use super::rule_table::WrittenRule;
 use super::wording::Wording;
-use crate::line::PrefixEnds;
+use crate::line::{Layers, Line};
 
-const BUILT_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rules.json"));
+const BUILT_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rules.digest"));
 
 /// The user's rules, layered over the built-in ones. Each part is prepared on first use.
 #[derive(Default)]
@@ -36,24 +37,29 @@ pub struct CheckoutFile {
 
 struct PreparedRules {
     /// In the order in which they are tried.
-    rules: Vec<Rule>,
-    /// Finds the rules that have no window.
+    slots: Vec<RuleSlot>,
     prefilter: Prefilter,
-    windowed: Vec<RuleId>,
 }
 
-/// A rule that matches a line. `start` is the offset after the prefixes that were taken off for it to match.
+struct RuleSlot {
+    order: RuleOrder,
+    /// A built-in rule is parsed from `json` on first use. A log needs few of them.
+    rule: OnceLock<Box<Rule>>,
+    json: &'static str,
+}
+
+/// A rule that matches a line. `start` is the offset after the layers that were taken off for it to match.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Match {
     pub rule: RuleId,
     pub start: usize,
-    pub prefix_ends: PrefixEnds,
+    pub layers: Layers,
 }
 
 impl Match {
-    /// Whether the rule matches the line without any of its prefixes.
+    /// Whether the rule matches the line without any of its layers.
     pub fn is_bare(self) -> bool {
-        self.start == self.prefix_ends.level
+        self.start == self.layers.level
     }
 }
 
@@ -89,34 +95,31 @@ impl Rules {
         self.overrides.as_ref()
     }
 
+    #[inline]
     fn prepared(&self) -> &PreparedRules {
-        self.prepared
-            .get_or_init(|| PreparedRules::new(self.standard_rules(), &self.users.rules))
+        self.prepared.get_or_init(|| {
+            let mut sources = self.standard_rules();
+            add_user_rules(&mut sources, &self.users.rules);
+            PreparedRules::new(sources)
+        })
     }
 
     /// The overrides if there are any, or else the built-in rules.
-    fn standard_rules(&self) -> Vec<Rule> {
+    fn standard_rules(&self) -> Vec<RuleSource> {
         let Some(overrides) = &self.overrides else {
-            return built_in();
+            let digest: Vec<DigestedRule> =
+                postcard::from_bytes(BUILT_IN).expect("a test loads the built-in rules");
+            return digest.into_iter().map(RuleSource::BuiltIn).collect();
         };
-        overrides
-            .rules
-            .iter()
-            .map(guarded)
-            .map(Rule::from)
-            .collect()
+        let rules = overrides.rules.iter().map(guarded).map(Rule::from);
+        rules.map(|rule| RuleSource::Parsed(rule.into())).collect()
     }
 
-    /// Finds the rules that have no window.
     pub(super) fn prefilter(&self) -> &Prefilter {
         &self.prepared().prefilter
     }
 
-    /// The rules that have a window.
-    pub(super) fn windowed(&self) -> &[RuleId] {
-        &self.prepared().windowed
-    }
-
+    #[inline]
     pub fn wording(&self) -> &Wording {
         self.wording
             .get_or_init(|| Wording::new(&self.users, self.overrides()))
@@ -134,13 +137,21 @@ impl Rules {
         })
     }
 
+    #[inline]
     pub fn get(&self, id: RuleId) -> &Rule {
-        &self.prepared().rules[usize::from(id)]
+        self.prepared().slots[usize::from(id)].rule()
     }
 
     /// In the order in which they are tried.
-    pub fn all(&self) -> &[Rule] {
-        &self.prepared().rules
+    pub fn all(&self) -> impl ExactSizeIterator<Item = &Rule> {
+        self.prepared().slots.iter().map(RuleSlot::rule)
+    }
+
+    /// The rules from the user's files, in the order in which they are tried.
+    pub fn custom(&self) -> impl Iterator<Item = &Rule> {
+        let slots = self.prepared().slots.iter();
+        let parsed = slots.filter_map(|slot| slot.rule.get());
+        parsed.filter(|rule| rule.is_custom).map(Box::as_ref)
     }
 
     pub fn users(&self) -> &Definitions {
@@ -149,76 +160,108 @@ impl Rules {
 
     /// The sizes of the rules' windows, smallest first.
     pub fn windows(&self) -> Vec<u64> {
-        let windowed = self.windowed().iter();
-        let mut sizes: Vec<u64> = windowed.filter_map(|&id| self.get(id).window).collect();
+        let slots = self.prepared().slots.iter();
+        let mut sizes: Vec<u64> = slots.filter_map(|slot| slot.order.window).collect();
         sizes.sort_unstable();
         sizes.dedup();
         sizes
     }
 
+    #[inline]
+    pub(super) fn order(&self, id: RuleId) -> RuleOrder {
+        self.prepared().slots[usize::from(id)].order
+    }
+
     pub fn class(&self, id: RuleId) -> RuleClass {
-        self.get(id).role.class()
+        self.order(id).class
     }
 
-    /// Tries one rule on a line's tagged text.
-    pub fn try_one(&self, id: RuleId, text: &str) -> Option<Match> {
-        self.try_at_starts(id, text, self.wording().prefixes.split(text))
+    /// A test for the ids of the rules that have no window, and for which `is_wanted` holds.
+    pub fn unwindowed(&self, is_wanted: impl Fn(&Rule) -> bool) -> impl Fn(RuleId) -> bool {
+        move |id| self.order(id).window.is_none() && is_wanted(self.get(id))
     }
 
-    pub(super) fn try_at_starts(
-        &self,
-        id: RuleId,
-        text: &str,
-        prefix_ends: PrefixEnds,
-    ) -> Option<Match> {
+    /// Tries one rule on a line.
+    #[inline]
+    pub fn try_one(&self, id: RuleId, line: Line) -> Option<Match> {
         let pattern = &self.get(id).pattern;
-        let start = prefix_ends
-            .starts()
-            .find(|&start| pattern.matches(&text[start..]))?;
+        let mut starts = line.layers.starts();
+        let start = starts.find(|&start| pattern.matches(&line.text[start..]))?;
         Some(Match {
             rule: id,
             start,
-            prefix_ends,
+            layers: line.layers,
         })
     }
 }
 
 impl PreparedRules {
-    fn new(mut rules: Vec<Rule>, users: &[WrittenRule]) -> Self {
-        add_user_rules(&mut rules, users);
-        rules.sort_by_key(|rule| {
-            let is_noise = rule.role == RuleRole::Noise;
-            let rank = (rule.is_users, is_noise, rule.precedence);
-            (rule.role.class(), Reverse(rank))
+    fn new(mut sources: Vec<RuleSource>) -> Self {
+        sources.sort_by_cached_key(|source| {
+            let order = source.order();
+            let rank = (source.is_users(), order.is_noise, order.precedence);
+            (order.class, Reverse(rank))
         });
-
-        let mut triggered = Vec::new();
-        let mut windowed = Vec::new();
-        for (id, rule) in (0..=RuleId::MAX).zip(&rules) {
-            match rule.window {
-                Some(_) => windowed.push(id),
-                None => triggered.push((id, &rule.pattern.required)),
-            }
-        }
-        let prefilter = Prefilter::new(triggered);
         Self {
-            rules,
-            prefilter,
-            windowed,
+            prefilter: Prefilter::new(sources.iter_mut().map(RuleSource::take_triggers)),
+            slots: sources.into_iter().map(RuleSource::into_slot).collect(),
         }
     }
 }
 
-fn built_in() -> Vec<Rule> {
-    let digest: Vec<Digested<WrittenRule>> =
-        serde_json::from_slice(BUILT_IN).expect("a test loads the built-in rules");
-    let mut rules = Vec::with_capacity(digest.len());
-    for digested in digest {
-        let mut rule = Rule::from(digested.table);
-        rule.pattern.required = digested.required;
-        rules.push(rule);
+impl RuleSlot {
+    #[inline]
+    fn rule(&self) -> &Rule {
+        self.rule.get_or_init(|| {
+            let digested: Digested<WrittenRule> =
+                serde_json::from_str(self.json).expect("a test loads the built-in rules");
+            let mut rule = Rule::from(digested.table);
+            rule.pattern.required = digested.required;
+            rule.into()
+        })
     }
-    rules
+}
+
+/// A rule before it has its place among the others.
+enum RuleSource {
+    BuiltIn(DigestedRule<'static>),
+    Parsed(Box<Rule>),
+}
+
+impl RuleSource {
+    fn id(&self) -> String {
+        match self {
+            Self::BuiltIn(rule) => format!("{}/{}", rule.tool, rule.name),
+            Self::Parsed(rule) => rule.id(),
+        }
+    }
+
+    fn is_users(&self) -> bool {
+        matches!(self, Self::Parsed(rule) if rule.is_users)
+    }
+
+    fn order(&self) -> RuleOrder {
+        match self {
+            Self::BuiltIn(rule) => rule.order,
+            Self::Parsed(rule) => rule.order(),
+        }
+    }
+
+    fn take_triggers(&mut self) -> Triggers<'_> {
+        match self {
+            Self::BuiltIn(rule) => std::mem::take(&mut rule.triggers),
+            Self::Parsed(rule) => pattern_source::triggers(&rule.pattern.required),
+        }
+    }
+
+    fn into_slot(self) -> RuleSlot {
+        let order = self.order();
+        let (rule, json) = match self {
+            Self::BuiltIn(digested) => (OnceLock::new(), digested.json),
+            Self::Parsed(rule) => (OnceLock::from(rule), ""),
+        };
+        RuleSlot { order, rule, json }
+    }
 }
 
 /// A copy whose pattern knows its required literals.
@@ -229,26 +272,43 @@ fn guarded(written: &WrittenRule) -> WrittenRule {
 }
 
 /// A user's rule replaces a built-in one with the same tool and name. Of two such user rules, the later wins.
-fn add_user_rules(rules: &mut Vec<Rule>, users: &[WrittenRule]) {
+fn add_user_rules(rules: &mut Vec<RuleSource>, users: &[WrittenRule]) {
     if users.is_empty() {
         return;
     }
-    let mut positions: FxHashMap<String, usize> = rules.iter().map(Rule::id).zip(0..).collect();
+    let mut positions: FxHashMap<String, usize> =
+        rules.iter().map(RuleSource::id).zip(0..).collect();
     let room = usize::from(RuleId::MAX) - rules.len();
     for written in users.iter().rev().take(room) {
         let written = guarded(written);
         let id = format!("{}/{}", written.tool, written.name);
         match positions.get(&id) {
-            Some(&position) if rules[position].is_users => {}
-            Some(&position) => rules[position] = written.into_replacement(),
+            Some(&position) if rules[position].is_users() => {}
+            Some(&position) => {
+                rules[position] = RuleSource::Parsed(written.into_replacement().into())
+            }
             None => {
                 positions.insert(id, rules.len());
-                rules.push(Rule {
+                let rule = Rule {
                     is_users: true,
                     is_custom: true,
                     ..written.into()
-                });
+                };
+                rules.push(RuleSource::Parsed(rule.into()));
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_digest_orders_each_rule_as_its_table_does() {
+        let rules = Rules::default();
+        for (id, rule) in (0..).zip(rules.all()) {
+            assert_eq!(rules.order(id), rule.order(), "{}", rule.id());
         }
     }
 }

@@ -7,22 +7,58 @@ use std::sync::OnceLock;
 use aho_corasick::AhoCorasick;
 use serde::Deserialize;
 
+use super::digest::DigestedWording;
 use super::file::{Definitions, Digested};
 use super::pattern::has_match;
+use super::pattern_source;
 use super::phrase::{Phrase, PhraseRole};
 use super::prefilter::{Prefilter, Scratch};
-use crate::line::{BlockText, Prefixes, indent};
+use crate::line::{BlockText, KnownPrefixes, Layers, Prefixes, Shape, indent};
 use crate::model::Kind;
 use crate::text::encoding::decode;
 
-const BUILT_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/wording.json"));
+const BUILT_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/wording.digest"));
+const IS_TESTED: &str = "a test loads the built-in wording";
+/// Up to this many phrases are quicker to try in turn than to pick from with a prefilter.
+const FEW_PHRASES: usize = 4;
 
 /// The phrases, prefixes and garbled marks of all rule files.
 pub struct Wording {
     pub prefixes: Prefixes,
     pub garbled: Garbled,
-    /// Sorted by role.
-    phrases: Vec<Phrase>,
+    by_role: [RolePhrases; PhraseRole::COUNT],
+}
+
+/// The phrases of one role. Each part is prepared on first use.
+#[derive(Default)]
+struct RolePhrases {
+    /// The phrases from files, which come before the built-in ones.
+    written: Vec<Phrase>,
+    built_in_json: Option<&'static str>,
+    all: OnceLock<Vec<Phrase>>,
+    prefilter: OnceLock<Prefilter>,
+}
+
+impl RolePhrases {
+    fn all(&self) -> &[Phrase] {
+        self.all.get_or_init(|| {
+            let mut all: Vec<Phrase> = self.written.iter().map(Phrase::guarded).collect();
+            let json = self.built_in_json.unwrap_or("[]");
+            for digested in serde_json::from_str::<Vec<Digested<Phrase>>>(json).expect(IS_TESTED) {
+                let mut phrase = digested.table;
+                phrase.guard_with(digested.required);
+                all.push(phrase);
+            }
+            all
+        })
+    }
+
+    fn prefilter(&self) -> &Prefilter {
+        self.prefilter.get_or_init(|| {
+            let required = self.all().iter().map(|phrase| &phrase.pattern.required);
+            Prefilter::new(required.map(pattern_source::triggers))
+        })
+    }
 }
 
 /// A `[[prefix]]` table.
@@ -30,67 +66,104 @@ pub struct Wording {
 #[serde(deny_unknown_fields)]
 pub struct PrefixWords {
     #[serde(default)]
+    pub(super) shapes: Vec<Shape>,
+    #[serde(default)]
     scripts: Vec<String>,
     #[serde(default)]
     levels: Vec<String>,
     #[serde(default)]
     quotes: Vec<String>,
-    /// Prefixes that these words must strip, for `rules --check`.
+    /// Prefixes that the table must take off, for `rules --check`.
     #[serde(default)]
     pub samples: Vec<String>,
-}
-
-/// The built-in wording, as the build script writes it.
-#[derive(Deserialize)]
-struct Digest {
-    phrases: Vec<Digested<Phrase>>,
-    prefixes: Vec<PrefixWords>,
-    garbled: Vec<GarbledForms>,
 }
 
 impl Wording {
     /// The user's wording, followed by `overrides` if given, or else by the built-in wording.
     pub(super) fn new(users: &Definitions, overrides: Option<&Definitions>) -> Self {
-        let mut phrases: Vec<Phrase> = users.phrases.iter().map(Phrase::guarded).collect();
-        let digest: Digest;
-        let (prefix_tables, garbled_tables) = if let Some(overrides) = overrides {
-            phrases.extend(overrides.phrases.iter().map(Phrase::guarded));
-            (&overrides.prefixes, &overrides.garbled)
-        } else {
-            digest = serde_json::from_slice(BUILT_IN).expect("a test loads the built-in wording");
-            for digested in digest.phrases {
-                let mut phrase = digested.table;
-                phrase.guard_with(digested.required);
-                phrases.push(phrase);
+        let mut by_role: [RolePhrases; PhraseRole::COUNT] = Default::default();
+        let mut built_in = Definitions::default();
+        if overrides.is_none() {
+            let digest: DigestedWording = postcard::from_bytes(BUILT_IN).expect(IS_TESTED);
+            for (role, json) in digest.phrases {
+                let role: PhraseRole = serde_json::from_value(role.into()).expect(IS_TESTED);
+                by_role[role as usize].built_in_json = Some(json);
             }
-            (&digest.prefixes, &digest.garbled)
-        };
-        phrases.sort_by_key(|phrase| phrase.role as u8);
+            built_in.prefixes = serde_json::from_str(digest.prefixes).expect(IS_TESTED);
+            built_in.garbled = serde_json::from_str(digest.garbled).expect(IS_TESTED);
+        }
+        let standard = overrides.unwrap_or(&built_in);
+        for phrase in users.phrases.iter().chain(&standard.phrases) {
+            by_role[phrase.role as usize].written.push(phrase.clone());
+        }
 
-        let mut prefixes = Prefixes::default();
-        for words in prefix_tables.iter().chain(&users.prefixes) {
-            prefixes.scripts.extend_from_slice(&words.scripts);
-            prefixes.levels.extend_from_slice(&words.levels);
-            prefixes.quotes.extend_from_slice(&words.quotes);
+        let mut known = KnownPrefixes::default();
+        for table in standard.prefixes.iter().chain(&users.prefixes) {
+            known.shapes.extend_from_slice(&table.shapes);
+            known.scripts.extend_from_slice(&table.scripts);
+            known.levels.extend_from_slice(&table.levels);
+            known.quotes.extend_from_slice(&table.quotes);
         }
         Self {
-            prefixes,
-            garbled: Garbled::new(users.garbled.iter().chain(garbled_tables)),
-            phrases,
+            prefixes: Prefixes::new(known),
+            garbled: Garbled::new(users.garbled.iter().chain(&standard.garbled)),
+            by_role,
         }
     }
 
     pub fn with_role(&self, role: PhraseRole) -> impl Iterator<Item = &Phrase> {
-        let first = self
-            .phrases
-            .partition_point(|phrase| (phrase.role as u8) < role as u8);
-        self.phrases[first..]
-            .iter()
-            .take_while(move |phrase| phrase.role == role)
+        self.by_role[role as usize].all().iter()
+    }
+
+    /// The phrases with this role that may match `text`, in order.
+    pub fn likely(&self, role: PhraseRole, text: &str) -> impl Iterator<Item = &Phrase> {
+        let phrases = &self.by_role[role as usize];
+        let all = phrases.all();
+        let (few, picked) = if all.len() <= FEW_PHRASES {
+            (all, Vec::new())
+        } else {
+            (
+                &all[..0],
+                phrases.prefilter().candidates(text, Layers::default()),
+            )
+        };
+        let picked = picked.into_iter().map(|index| &all[usize::from(index)]);
+        few.iter().chain(picked)
     }
 
     pub fn find(&self, role: PhraseRole, text: &str) -> Option<&Phrase> {
-        self.with_role(role).find(|phrase| phrase.matches(text))
+        self.likely(role, text).find(|phrase| phrase.matches(text))
+    }
+
+    /// Calls `visit` with each match in a block of a phrase with this role.
+    pub fn find_in_block(
+        &self,
+        role: PhraseRole,
+        block_text: &BlockText,
+        mut visit: impl FnMut(FoundPhrase),
+    ) {
+        let phrases = &self.by_role[role as usize];
+        let scratch = &mut Scratch::default();
+        let prefilter = phrases.prefilter();
+        prefilter.each_candidate(
+            block_text,
+            &self.prefixes,
+            scratch,
+            |block_line, line, picked| {
+                for &index in picked {
+                    let phrase = &phrases.all()[usize::from(index)];
+                    let mut texts = line.layers.starts().map(|start| &line.text[start..]);
+                    if let Some(text) = texts.find(|text| phrase.matches(text)) {
+                        let above = block_text.text_above(block_line);
+                        visit(FoundPhrase {
+                            phrase,
+                            text,
+                            above,
+                        });
+                    }
+                }
+            },
+        );
     }
 
     /// Whether some phrase with this role matches.
@@ -133,13 +206,13 @@ impl Wording {
     pub fn ends_frame(&self, above: &str, text: &str) -> bool {
         indent(text) > indent(above)
             && self
-                .with_role(PhraseRole::Frame)
+                .likely(PhraseRole::Frame, above)
                 .any(|frame| frame.indented && frame.matches(above))
     }
 
     /// Whether a line belongs to the frame `below` it, as the function's line does in a Go trace.
     pub fn starts_frame(&self, text: &str, below: &str) -> bool {
-        self.with_role(PhraseRole::Frame).any(|frame| {
+        self.likely(PhraseRole::Frame, below).any(|frame| {
             let before = frame.before.as_ref();
             before.is_some_and(|before| frame.matches(below) && before.matches(text))
         })
@@ -217,8 +290,8 @@ impl Wording {
 
     /// Whether a message says only that something failed, without a reason.
     pub fn is_hollow(&self, kind: Kind, message: &str) -> bool {
-        let blames = self.with_role(PhraseRole::Blame);
-        let mut phrases = blames.chain(self.with_role(PhraseRole::Heading));
+        let blames = self.likely(PhraseRole::Blame, message);
+        let mut phrases = blames.chain(self.likely(PhraseRole::Heading, message));
         phrases.any(|phrase| phrase.is_for(kind) && phrase.matches(message))
     }
 
@@ -235,60 +308,12 @@ impl Wording {
     }
 }
 
-/// Finds the lines that match the phrases of one role, without trying every phrase on every line.
-pub struct PhraseFinder<'a> {
-    wording: &'a Wording,
-    phrases: Vec<&'a Phrase>,
-    prefilter: Prefilter,
-}
-
 pub struct FoundPhrase<'a> {
     pub phrase: &'a Phrase,
     /// The line from where the phrase matched, so usually without its prefixes.
     pub text: &'a str,
     /// The previous line. Empty for a block's first line.
     pub above: &'a str,
-}
-
-impl<'a> PhraseFinder<'a> {
-    pub fn new(wording: &'a Wording, role: PhraseRole) -> Self {
-        let phrases: Vec<&Phrase> = wording.with_role(role).collect();
-        let required = phrases.iter().map(|phrase| &phrase.pattern.required);
-        let prefilter = Prefilter::new((0..=u16::MAX).zip(required));
-        Self {
-            wording,
-            phrases,
-            prefilter,
-        }
-    }
-
-    pub fn find(&self, block_text: &BlockText, mut visit: impl FnMut(FoundPhrase)) {
-        let prefixes = &self.wording.prefixes;
-        let mut scratch = Scratch::default();
-        let mut above = "";
-        self.prefilter.each_line(
-            block_text,
-            prefixes,
-            &mut scratch,
-            |line, prefix_ends, candidates| {
-                let whole = block_text.text_of(line);
-                candidates.sort_unstable();
-                candidates.dedup();
-                for &candidate in candidates.iter() {
-                    let phrase = self.phrases[usize::from(candidate)];
-                    let mut texts = prefix_ends.starts().map(|start| &whole[start..]);
-                    if let Some(text) = texts.find(|text| phrase.matches(text)) {
-                        visit(FoundPhrase {
-                            phrase,
-                            text,
-                            above,
-                        });
-                    }
-                }
-                above = whole;
-            },
-        );
-    }
 }
 
 /// A `[garbled]` table: the garbled forms of each mark.
@@ -320,16 +345,16 @@ impl Garbled {
 
     /// Whether any of these raw lines holds a garbled mark.
     pub fn is_in(&self, lines: &[u8]) -> bool {
-        if lines.is_ascii() {
-            return false;
+        let mut rest = lines;
+        while let Some(wide) = first_wide_byte(rest) {
+            let start = memchr::memrchr(b'\n', &rest[..wide]).map_or(0, |newline| newline + 1);
+            let end = wide + memchr::memchr(b'\n', &rest[wide..]).unwrap_or(rest.len() - wide);
+            if self.finder_for(&decode(&rest[start..end])).is_some() {
+                return true;
+            }
+            rest = &rest[end..];
         }
-        let mut start = 0;
-        let mut ends = memchr::memchr_iter(b'\n', lines).chain([lines.len()]);
-        ends.any(|end| {
-            let line = &lines[start..end];
-            start = end + 1;
-            !line.is_ascii() && self.finder_for(&decode(line)).is_some()
-        })
+        false
     }
 
     pub fn mended<'a>(&self, text: &'a str) -> Cow<'a, str> {
@@ -349,4 +374,9 @@ impl Garbled {
             .get_or_init(|| AhoCorasick::new(&self.forms).ok());
         finder.as_ref().filter(|finder| finder.is_match(text))
     }
+}
+
+fn first_wide_byte(bytes: &[u8]) -> Option<usize> {
+    let ascii = encoding_rs::Encoding::ascii_valid_up_to(bytes);
+    (ascii < bytes.len()).then_some(ascii)
 }

@@ -173,7 +173,7 @@ fn fingerprints(log: &Log, block: &Block, exact_lines: &ExactLines) -> Vec<u64> 
 
 /// The hash of a line without all that varies. `None` if no word is left.
 fn fingerprint(log: &Log, text: &str, masked: &mut Vec<u8>) -> Option<u64> {
-    volatile::mask(log.wording().prefixes.after_prefixes(text), masked);
+    volatile::mask(log.wording().prefixes.line(text).after_prefixes(), masked);
     let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii();
     if !masked.iter().any(is_word) {
         return None;

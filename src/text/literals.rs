@@ -9,7 +9,7 @@ use regex_syntax::hir::{Class, Hir, HirKind, Look, Repetition};
 use serde::{Deserialize, Serialize};
 
 /// Stands for `^` at the start of a literal, and for `$` at its end. No line contains this character.
-const ANCHOR: char = '\n';
+pub const ANCHOR: char = '\n';
 const MOST_ALTERNATIVES: usize = 48;
 const MOST_CONDITIONS: usize = 3;
 const LONGEST_LITERAL: usize = 20;
@@ -33,6 +33,11 @@ impl Literal {
     pub fn text(&self) -> &str {
         let text = self.terminated();
         text.strip_suffix(ANCHOR).unwrap_or(text)
+    }
+
+    /// The text with its anchors.
+    pub fn marked(&self) -> &str {
+        &self.0
     }
 
     /// The text, followed by a newline if the literal must end the line.
@@ -85,9 +90,21 @@ pub struct Required {
 }
 
 pub fn required(pattern: &Hir) -> Required {
+    const LARGEST_CLASS: usize = 3;
+    required_with(pattern, LARGEST_CLASS)
+}
+
+/// Like `required`, for a pattern with no word in it. Digits and letters are spelled out, so `:\d` gives ten literals.
+pub fn required_by_shape(pattern: &Hir) -> Required {
+    const LARGEST_CLASS: usize = 26;
+    required_with(pattern, LARGEST_CLASS)
+}
+
+/// A class of at most `largest_class` characters gives a literal for each.
+fn required_with(pattern: &Hir, largest_class: usize) -> Required {
     let folds_case = ignores_case(pattern);
     let plain = simplify(pattern, folds_case);
-    let mut candidates = conditions(&plain, &[]);
+    let mut candidates = conditions(&plain, &[], largest_class);
     candidates.sort_by_key(|any_of| Reverse(condition_rank(any_of)));
 
     let mut conditions: Vec<AnyOf> = Vec::new();
@@ -118,35 +135,37 @@ fn implies(known: &AnyOf, other: &AnyOf) -> bool {
 }
 
 /// The conditions that start within `hir`. Their literals may extend into the parts `after` it.
-fn conditions(hir: &Hir, after: &[Hir]) -> Vec<AnyOf> {
+fn conditions(hir: &Hir, after: &[Hir], largest_class: usize) -> Vec<AnyOf> {
     let mut found = Vec::new();
     match hir.kind() {
         HirKind::Concat(parts) => {
             for (index, part) in parts.iter().enumerate() {
                 let following = parts[index + 1..].iter().chain(after);
                 let following: Vec<Hir> = following.take(MOST_PARTS).cloned().collect();
-                found.extend(conditions(part, &following));
+                found.extend(conditions(part, &following, largest_class));
             }
             return found;
         }
-        HirKind::Alternation(branches) => found.extend(best_of_each(branches, after)),
+        HirKind::Alternation(branches) => {
+            found.extend(best_of_each(branches, after, largest_class))
+        }
         // The last round of a repetition is followed directly by `after`.
         HirKind::Repetition(repetition) if repetition.min > 0 => {
-            found.extend(conditions(&repetition.sub, after));
+            found.extend(conditions(&repetition.sub, after, largest_class));
         }
         _ => {}
     }
-    found.extend(prefixes(hir, after));
+    found.extend(prefixes(hir, after, largest_class));
     found
 }
 
 /// The condition for an alternation: the union of each branch's best. `None` if a branch has no condition.
-fn best_of_each(branches: &[Hir], after: &[Hir]) -> Option<AnyOf> {
+fn best_of_each(branches: &[Hir], after: &[Hir], largest_class: usize) -> Option<AnyOf> {
     let mut any_of = Vec::new();
     for branch in branches {
-        let best = conditions(branch, after)
+        let best = conditions(branch, after, largest_class)
             .into_iter()
-            .max_by_key(condition_rank)?;
+            .min_by_key(|any_of| Reverse(condition_rank(any_of)))?;
         any_of.extend(best);
     }
     any_of.sort();
@@ -155,13 +174,17 @@ fn best_of_each(branches: &[Hir], after: &[Hir]) -> Option<AnyOf> {
 }
 
 /// The literals that a match of `hir`, followed by `after`, can start with.
-fn prefixes(hir: &Hir, after: &[Hir]) -> Option<AnyOf> {
+fn prefixes(hir: &Hir, after: &[Hir], largest_class: usize) -> Option<AnyOf> {
     let mut parts = vec![hir.clone()];
     parts.extend_from_slice(after);
     // Ten alternatives for a digit are cheap only at the start of a line.
     let is_at_start =
         matches!(hir.kind(), HirKind::Literal(literal) if literal.0.starts_with(&[ANCHOR as u8]));
-    let largest_class = if is_at_start { 10 } else { 3 };
+    let largest_class = if is_at_start {
+        largest_class.max(10)
+    } else {
+        largest_class
+    };
     let sequence = Extractor::new()
         .limit_class(largest_class)
         .limit_total(MOST_ALTERNATIVES)
@@ -260,10 +283,32 @@ fn ignores_case(hir: &Hir) -> bool {
 /// How rare a byte is in logs, from 0 for a space upwards.
 pub fn rarity(byte: u8) -> usize {
     const COMMON: &[u8] = b" etaoirnsl/cdp.um-0g1:fh2b_345TZ6789wvy";
-    COMMON
-        .iter()
-        .position(|&common| common == byte)
-        .unwrap_or(COMMON.len())
+    const RARITIES: [u8; 256] = {
+        let mut rarities = [COMMON.len() as u8; 256];
+        let mut rank = 0;
+        while rank < COMMON.len() {
+            rarities[COMMON[rank] as usize] = rank as u8;
+            rank += 1;
+        }
+        rarities
+    };
+    RARITIES[usize::from(byte)].into()
+}
+
+/// How rare a few bytes are together, in either case.
+pub fn rarity_of(bytes: &[u8]) -> usize {
+    /// One very rare byte does not make up for three common ones.
+    const RAREST: usize = 20;
+    /// The end of one word and the start of another are rarer together than any part of a word.
+    const BETWEEN_WORDS: usize = 40;
+    let mut sum = 0;
+    for byte in bytes {
+        sum += rarity(byte.to_ascii_lowercase()).min(RAREST);
+    }
+    if matches!(bytes, [_, inside @ .., _] if inside.contains(&b' ')) {
+        sum += BETWEEN_WORDS;
+    }
+    sum
 }
 
 #[cfg(test)]

@@ -1,9 +1,10 @@
 //! The visible text of a line, with fast paths for the common lines that hold no escapes, or only colours.
 
-use std::ops::Range;
-
 use super::printable::{is_hidden, with_plain_space};
 use super::terminal::{CARET_CSI, CSI, styled};
+
+/// The action of the control sequence that erases in a line.
+const ERASE: u8 = b'K';
 
 pub fn visible(raw: &[u8]) -> String {
     let mut text = String::new();
@@ -20,35 +21,64 @@ pub fn push_visible(raw: &[u8], text: &mut String) {
     }
 }
 
-/// Handles valid UTF-8 in which the cursor never moves back. Returns `None` for anything else.
+/// Handles valid UTF-8 in which only a carriage return moves the cursor back. Returns `None` for anything else.
 fn try_push_fast(raw: &[u8], text: &mut String) -> Option<()> {
     let mut rest = simdutf8::basic::from_utf8(raw).ok()?.trim_end_matches('\r');
+    let start = text.len();
+    // What the row showed at the last carriage return.
+    let mut covered = String::new();
     while let Some(special) = find_special(rest.as_bytes()) {
         text.push_str(&rest[..special]);
         rest = &rest[special..];
         if let Some(sequence) = rest.strip_prefix(CSI) {
-            rest = after_harmless_sequence(sequence)?;
-            continue;
+            let (action, after) = harmless_sequence(sequence)?;
+            if action == ERASE {
+                covered.clear();
+            }
+            rest = after;
+        } else if let Some(after) = rest.strip_prefix('\r') {
+            push_uncovered(&covered, start, text);
+            covered.clear();
+            covered.push_str(&text[start..]);
+            text.truncate(start);
+            rest = after;
+        } else {
+            let character = rest.chars().next()?;
+            if is_hidden(character) || rest.starts_with(CARET_CSI) {
+                return None;
+            }
+            text.push(with_plain_space(character));
+            rest = &rest[character.len_utf8()..];
         }
-        let character = rest.chars().next()?;
-        if is_hidden(character) || rest.starts_with(CARET_CSI) {
-            return None;
-        }
-        text.push(with_plain_space(character));
-        rest = &rest[character.len_utf8()..];
     }
     text.push_str(rest);
+    push_uncovered(&covered, start, text);
     Some(())
 }
 
-/// The text after a control sequence, if that only sets a style or erases the rest of the line.
-fn after_harmless_sequence(sequence: &str) -> Option<&str> {
+/// Appends the end of `covered`, which the text from `start` on was too short to overwrite.
+fn push_uncovered(covered: &str, start: usize, text: &mut String) {
+    let written = &text[start..];
+    // A progress line that ends in padding is meant to be replaced whole.
+    if covered.is_empty() || (covered.ends_with("  ") && !written.is_empty()) {
+        return;
+    }
+    let overwritten = if covered.is_ascii() && written.is_ascii() {
+        written.len().min(covered.len())
+    } else {
+        let characters = covered.chars().take(written.chars().count());
+        characters.map(char::len_utf8).sum()
+    };
+    text.push_str(&covered[overwritten..]);
+}
+
+/// The action of a control sequence and the text after it, if it only sets a style or erases the rest of the line.
+fn harmless_sequence(sequence: &str) -> Option<(u8, &str)> {
     let is_parameter = |byte: &u8| byte.is_ascii_digit() || *byte == b';';
     let length = sequence.bytes().take_while(is_parameter).count();
-    let parameters = &sequence[..length];
-    let action = sequence.as_bytes().get(length)?;
-    match (parameters, action) {
-        (_, b'm') | ("" | "0", b'K') => Some(&sequence[length + 1..]),
+    let action = *sequence.as_bytes().get(length)?;
+    match (&sequence[..length], action) {
+        (_, b'm') | ("" | "0", ERASE) => Some((action, &sequence[length + 1..])),
         _ => None,
     }
 }
@@ -73,37 +103,6 @@ pub fn find_special(bytes: &[u8]) -> Option<usize> {
 fn is_special(byte: u8) -> bool {
     // Written without branches, so that `find_special` compiles to vector instructions.
     ((byte as i8) < 0x20) & (byte != b'\n') & (byte != b'\t') | (byte == 0x7f) | (byte == b'^')
-}
-
-/// Finds the lines of a block that need no cleaning, in one pass over the block.
-pub struct PlainLines<'a> {
-    /// Empty if the block is not UTF-8.
-    block: &'a str,
-    /// The next result of `find_special`. `None` until the first line is asked for.
-    next_special: Option<usize>,
-}
-
-impl<'a> PlainLines<'a> {
-    pub fn new(block: &'a [u8]) -> Self {
-        Self {
-            block: simdutf8::basic::from_utf8(block).unwrap_or_default(),
-            next_special: None,
-        }
-    }
-
-    /// The text in the range `line`, if it needs no cleaning. Lines must be asked for in order.
-    pub fn get(&mut self, line: Range<usize>) -> Option<&'a str> {
-        let text = self.block.get(line.clone())?;
-        let text = text.strip_suffix('\r').unwrap_or(text);
-        if self.next_special.is_none_or(|special| special < line.start) {
-            let rest = &self.block.as_bytes()[line.start..];
-            self.next_special = Some(line.start + find_special(rest).unwrap_or(rest.len()));
-        }
-        if self.next_special? < line.start + text.len() {
-            return None;
-        }
-        Some(text)
-    }
 }
 
 #[cfg(test)]
@@ -138,7 +137,7 @@ mod tests {
     fn line() -> impl Strategy<Value = Vec<u8>> {
         let pieces = [
             "\x1b[", "\x1b]", "31", ";", "m", "K", "G", "C", "\r", "\x08", "^[[", "é", "漢", "\t",
-            "word ",
+            "word ", "  ", "\x1b[K",
         ];
         let piece = prop_oneof![
             4 => prop::sample::select(pieces.to_vec()).prop_map(|piece| piece.as_bytes().to_vec()),

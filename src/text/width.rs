@@ -43,6 +43,10 @@ pub fn width(text: &str) -> usize {
 
 /// Clips `text` to `columns`, with an ellipsis in place of its end.
 pub fn clip(text: &str, columns: usize) -> String {
+    // Only a tab is wider than its bytes.
+    if text.len() <= columns && !text.contains('\t') {
+        return text.to_owned();
+    }
     let mut used = 0;
     let mut keep = 0;
     for glyph in glyphs(text) {

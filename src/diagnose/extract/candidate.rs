@@ -237,9 +237,7 @@ fn new_finding(matched: &RuleMatch, message: String, neighbours: &mut Neighbours
     finding.values = matched.values.cloned();
     if neighbours.stream.is_named() {
         let headline = lines.headline().at;
-        let name = neighbours
-            .lines
-            .stream_name(log, headline, &wording.prefixes);
+        let name = neighbours.lines.stream_name(log, headline);
         finding.stream = name.map(|name| clip(&name, LONGEST_NAME));
     }
     finding

@@ -1,6 +1,6 @@
 //! The lines of a finding, and the reader of the lines next to a headline.
 
-use crate::line::{JobLines, LinePart, Prefixes, Stream};
+use crate::line::{JobLines, Line, LinePart, Prefixes, Stream};
 use crate::model::{LogId, Span};
 
 /// How many lines of other streams may come between two lines of one finding.
@@ -107,18 +107,17 @@ impl Neighbours<'_, '_> {
 
     /// The line, unless it is in another stream.
     fn line_in_stream(&mut self, at: LinePart) -> Option<LogLine> {
-        let log = self.within.log;
-        if !self.stream.joins(self.lines.stream(log, at, self.prefixes)) {
+        let line = self.lines.get(self.within.log, at);
+        if !self.stream.joins(line.stream) {
             return None;
         }
-        let text = without_margin(self.lines.get(log, at), self.prefixes, self.margin);
-        let prefix_ends = self.prefixes.split(text);
-        let start = if self.keeps_level {
-            prefix_ends.prefix
+        let line = without_margin(line, self.prefixes, self.margin);
+        let text = if self.keeps_level {
+            line.after_prefixes()
         } else {
-            prefix_ends.level
+            line.content()
         };
-        let text = text[start..].trim_end().to_owned();
+        let text = text.trim_end().to_owned();
         Some(LogLine { at, text })
     }
 }
@@ -129,12 +128,12 @@ pub fn quotation_length(text: &str) -> usize {
 }
 
 /// A line without up to `margin` of the blanks and `>` that follow its prefixes.
-pub fn without_margin<'a>(text: &'a str, prefixes: &Prefixes, margin: usize) -> &'a str {
+pub fn without_margin<'a>(line: Line<'a>, prefixes: &Prefixes, margin: usize) -> Line<'a> {
     if margin == 0 {
-        return text;
+        return line;
     }
-    let rest = prefixes.after_prefixes(text);
-    &rest[quotation_length(rest).min(margin)..]
+    let rest = line.after_prefixes();
+    prefixes.line(&rest[quotation_length(rest).min(margin)..])
 }
 
 /// Whether a line is quoted source with a gutter: `  12 | return total;`.

@@ -22,9 +22,7 @@ pub mod volatile;
 use crate::line::{JobLines, LinePart, Position, StepMap, Stream};
 use crate::model::LogId;
 use crate::rules::scan::JobHit;
-use crate::rules::{
-    JobText, Match, Matcher, RuleId, RuleRole, Rules, Specificity, WindowReach, Wraps,
-};
+use crate::rules::{JobText, Match, RuleId, RuleRole, Rules, Specificity, WindowReach, Wraps};
 use candidate::ReadOutcome;
 use lines::{ListItem, Neighbours, quotation_length, without_margin};
 
@@ -36,8 +34,7 @@ pub use lines::LogLine;
 pub struct Extractor<'a> {
     rules: &'a Rules,
     lines: JobLines<'a>,
-    wrapped_lines: JobLines<'a>,
-    matcher: Matcher<'a>,
+
     steps: StepMap,
     /// The extents of earlier findings that later hits may lie in.
     open: Vec<OpenExtent>,
@@ -58,9 +55,8 @@ impl<'a> Extractor<'a> {
     pub fn new(text: JobText<'a>, rules: &'a Rules) -> Self {
         Self {
             rules,
-            lines: text.lines(),
-            wrapped_lines: text.lines().wrapped(),
-            matcher: Matcher::new(rules),
+            lines: text.lines(rules),
+
             steps: StepMap::new(text.job),
             open: Vec::new(),
             unread_warning: None,
@@ -84,7 +80,7 @@ impl<'a> Extractor<'a> {
     /// Like `read`, for a line that may belong to a test.
     pub fn read_in(&mut self, hit: JobHit, test_context: TestContext) -> Option<Candidate> {
         let text = self.text_of(hit);
-        let matched = self.rules.try_one(hit.rule, &text)?;
+        let matched = self.try_rule(hit, &text)?;
         let mut outcome = self.read_match(hit, &text, matched, test_context);
         if matches!(outcome, ReadOutcome::Declined) {
             outcome = self.read_by_later_rules(hit, &text, test_context);
@@ -116,7 +112,7 @@ impl<'a> Extractor<'a> {
         text: &str,
         test_context: TestContext,
     ) -> ReadOutcome {
-        for matched in self.matcher.all_matches(text, hit.window_reach) {
+        for matched in self.rules.matches(text, hit.window_reach) {
             if matched.rule <= hit.rule || (hit.is_marked && !matched.is_bare()) {
                 continue;
             }
@@ -140,8 +136,8 @@ impl<'a> Extractor<'a> {
             return false;
         }
         let text = self.text_of(hit);
-        let matches = self.matcher.all_matches(&text, hit.window_reach);
-        for later in matches.iter().filter(|other| other.rule > hit.rule) {
+        let matches = self.rules.matches(&text, hit.window_reach);
+        for later in matches.filter(|other| other.rule > hit.rule) {
             let rule = self.rules.get(later.rule);
             if rule.role == RuleRole::Error {
                 return true;
@@ -156,7 +152,7 @@ impl<'a> Extractor<'a> {
     /// A group of the pattern that matched a hit.
     pub fn group(&mut self, hit: JobHit, name: &str) -> Option<String> {
         let text = self.text_of(hit);
-        let matched = self.rules.try_one(hit.rule, &text)?;
+        let matched = self.try_rule(hit, &text)?;
         let pattern = &self.rules.get(hit.rule).pattern;
         let groups = pattern.groups(&text[matched.start..])?;
         groups.get(name).map(str::to_owned)
@@ -168,28 +164,26 @@ impl<'a> Extractor<'a> {
         let within = self.steps.output_around(wrapper.at);
         let log = wrapper.at.log;
         let headline = self.text_of(wrapper);
-        let wrapper_match = self.rules.try_one(wrapper.rule, &headline);
+        let wrapper_match = self.try_rule(wrapper, &headline);
         let is_marked = wrapper_match.is_some_and(|matched| !matched.is_bare());
+        self.lines.keep_wrappings(false);
         let mut hits = Vec::new();
         let mut at = wrapper.line_part();
         while let Some(next) = self.lines.below(within, at)
             && next <= end
         {
             at = next;
-            if !wrapper.stream.joins(self.lines.stream(log, at, prefixes)) {
+            let line = self.lines.get(log, at);
+            if !wrapper.stream.joins(line.stream) {
                 continue;
             }
-            let text = self.lines.get(log, at);
             let mut best: Option<JobHit> = None;
-            let rest = prefixes.after_prefixes(text);
+            let rest = line.after_prefixes();
             let blanks = rest.len() - rest.trim_ascii_start().len();
             for margin in [0, blanks, quotation_length(rest)] {
-                let bare = without_margin(text, prefixes, margin);
-                let matches = self.matcher.all_matches(bare, WindowReach::EVERY_RULE);
-                let Some(matched) = matches
-                    .iter()
-                    .find(|matched| !is_marked || matched.is_bare())
-                else {
+                let bare = without_margin(line, prefixes, margin).text;
+                let mut matches = self.rules.matches(bare, WindowReach::EVERY_RULE);
+                let Some(matched) = matches.find(|matched| !is_marked || matched.is_bare()) else {
                     continue;
                 };
                 if best.is_none_or(|best| matched.rule < best.rule) {
@@ -228,17 +222,19 @@ impl<'a> Extractor<'a> {
     }
 
     fn lines_of(&mut self, hit: JobHit) -> &mut JobLines<'a> {
-        if hit.is_wrapped {
-            &mut self.wrapped_lines
-        } else {
-            &mut self.lines
-        }
+        self.lines.keep_wrappings(hit.is_wrapped);
+        &mut self.lines
+    }
+
+    fn try_rule(&self, hit: JobHit, text: &str) -> Option<Match> {
+        self.rules
+            .try_one(hit.rule, self.rules.wording().prefixes.line(text))
     }
 
     fn text_of(&mut self, hit: JobHit) -> String {
         let prefixes = &self.rules.wording().prefixes;
         let text = self.lines_of(hit).get(hit.at.log, hit.line_part());
-        without_margin(text, prefixes, hit.margin).to_owned()
+        without_margin(text, prefixes, hit.margin).text.to_owned()
     }
 
     fn read_match(

@@ -29,7 +29,7 @@ pub fn location_in(groups: &Groups) -> Option<Location> {
 pub fn in_text(text: &str, wording: &Wording) -> Vec<Location> {
     let text = &text[..text.floor_char_boundary(LONGEST_LINE)];
     let mut places = Vec::new();
-    for spelling in wording.with_role(PhraseRole::Place) {
+    for spelling in wording.likely(PhraseRole::Place, text) {
         let matches = spelling.pattern.all_groups(text);
         places.extend(matches.iter().filter_map(location_in));
     }

@@ -4,7 +4,7 @@ use super::lines::{FindingLines, LogLine, has_gutter, is_underline};
 use super::message::tidy;
 use super::places;
 use crate::model::Kind;
-use crate::rules::{Matcher, Rule, RuleRole, Rules, WindowReach, Wraps};
+use crate::rules::{Rule, RuleRole, Rules, WindowReach, Wraps};
 use crate::text::pattern;
 
 /// A reason is searched for in this many lines.
@@ -147,10 +147,10 @@ pub fn has_specific_rule(text: &str, rules: &Rules) -> bool {
 
 /// The rules that match a line, in the order in which they are tried.
 pub fn matching_rules<'a>(
-    text: &str,
+    text: &'a str,
     window_reach: WindowReach,
     rules: &'a Rules,
 ) -> impl Iterator<Item = &'a Rule> + use<'a> {
-    let matches = Matcher::new(rules).all_matches(text, window_reach);
-    matches.into_iter().map(|matched| rules.get(matched.rule))
+    let matches = rules.matches(text, window_reach);
+    matches.map(|matched| rules.get(matched.rule))
 }

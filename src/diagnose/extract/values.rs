@@ -19,7 +19,7 @@ pub fn read(lines: &[LogLine], wording: &Wording) -> Option<Values> {
         text.push('\n');
     }
     let mut matches = Vec::new();
-    for phrase in wording.with_role(PhraseRole::Values) {
+    for phrase in wording.likely(PhraseRole::Values, &text) {
         if let Some(offset) = phrase.pattern.position(&text)
             && !has_match(&phrase.unless, &text)
         {

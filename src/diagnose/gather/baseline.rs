@@ -25,9 +25,14 @@ impl Baseline {
         let mut linker = TestLinker::new(read_tests(text, rules));
         let mut baseline = Self::default();
         // The compared run may stop anywhere, so the rules with a window must see this whole log.
-        text.visit_hits(rules, &windows_over_all(text), |hit| {
-            baseline.add(hit, rules, &mut extractor, &mut linker);
-        });
+        text.visit_hits(
+            rules,
+            &windows_over_all(text),
+            |_| true,
+            |hit| {
+                baseline.add(hit, rules, &mut extractor, &mut linker);
+            },
+        );
         baseline
     }
 

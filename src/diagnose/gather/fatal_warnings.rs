@@ -23,25 +23,30 @@ pub fn as_errors(
     let kind = rules.get(strict_rule).kind;
     let mut of_its_kind = Vec::new();
     let mut others = Vec::new();
-    text.visit_scanned(above, |hit| {
-        let rule = rules.get(hit.rule);
-        if !failure.stream.joins(hit.stream) {
-            return;
-        }
-        if rule.role == RuleRole::Passed || rule.stops {
-            of_its_kind.clear();
-            others.clear();
-        } else if rule.role == RuleRole::Warning {
-            let list = if rule.kind == kind {
-                &mut of_its_kind
-            } else {
-                &mut others
-            };
-            if list.len() < MOST_WARNINGS {
-                list.push(hit);
+    text.visit_scanned(
+        rules,
+        above,
+        |_| true,
+        |hit| {
+            let rule = rules.get(hit.rule);
+            if !failure.stream.joins(hit.stream) {
+                return;
             }
-        }
-    });
+            if rule.role == RuleRole::Passed || rule.stops {
+                of_its_kind.clear();
+                others.clear();
+            } else if rule.role == RuleRole::Warning {
+                let list = if rule.kind == kind {
+                    &mut of_its_kind
+                } else {
+                    &mut others
+                };
+                if list.len() < MOST_WARNINGS {
+                    list.push(hit);
+                }
+            }
+        },
+    );
 
     let hits = if of_its_kind.is_empty() {
         others

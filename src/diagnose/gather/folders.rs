@@ -20,18 +20,23 @@ pub fn resolve(text: JobText, rules: &Rules, steps: &[Span], scored: &mut [Score
     let mut folder_hits = Vec::new();
     let mut of_packages = FxHashMap::default();
     for &step in steps {
-        text.visit_scanned(step, |hit| {
-            let rule = rules.get(hit.rule);
-            if rule.role == RuleRole::Folder && folder_hits.len() < MOST_FOLDERS {
-                folder_hits.push(hit);
-            } else if rule.role == RuleRole::Consequence
-                && of_packages.len() < MOST_FOLDERS
-                && rule.pattern.has_group("folder")
-                && let Some(package) = extractor.group(hit, "package")
-            {
-                of_packages.insert(package, extractor.group(hit, "folder"));
-            }
-        });
+        text.visit_scanned(
+            rules,
+            step,
+            |rule| matches!(rule.role, RuleRole::Folder | RuleRole::Consequence),
+            |hit| {
+                let rule = rules.get(hit.rule);
+                if rule.role == RuleRole::Folder && folder_hits.len() < MOST_FOLDERS {
+                    folder_hits.push(hit);
+                } else if rule.role == RuleRole::Consequence
+                    && of_packages.len() < MOST_FOLDERS
+                    && rule.pattern.has_group("folder")
+                    && let Some(package) = extractor.group(hit, "package")
+                {
+                    of_packages.insert(package, extractor.group(hit, "folder"));
+                }
+            },
+        );
     }
     for entry in scored {
         if !may_have_folder(&entry.finding) {

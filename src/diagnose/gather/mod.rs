@@ -72,7 +72,12 @@ pub fn gather<'a>(
         headlines: Headlines::default(),
         has_error_of_whole_job: false,
     };
-    text.visit_hits(rules, &windows, |hit| gatherer.add_scanned_hit(hit));
+    text.visit_hits(
+        rules,
+        &windows,
+        |_| true,
+        |hit| gatherer.add_scanned_hit(hit),
+    );
     gatherer.builds.finish();
     gatherer.assign_build_targets();
     let mut scored = gatherer.shortlist.take_scored(&gatherer.context);

@@ -3,7 +3,7 @@
 use crate::diagnose::extract::{Extractor, LogLine, statement, unmatched_error};
 use crate::line::{JobLines, LinePart, Position, Stream, indent};
 use crate::model::{Finding, Kind, Role, Span};
-use crate::rules::{JobText, RuleRole, Rules, WindowReach};
+use crate::rules::{JobText, Rule, RuleRole, Rules, WindowReach};
 
 /// The most lines that are skipped, because they state nothing or are in other streams.
 const MOST_SKIPPED: usize = 200;
@@ -35,12 +35,11 @@ pub fn last_output(
     step: Span,
     end: Option<OutputEnd>,
 ) -> Option<LastOutput> {
-    let prefixes = &rules.wording().prefixes;
-    let mut lines = text.lines();
+    let mut lines = text.lines(rules);
     let bottom = LinePart::start_of(end.map_or(step.last + 1, |end| end.line));
     let stream = match end {
         Some(end) => end.stream,
-        None => lines.stream(step.log, LinePart::start_of(step.last), prefixes),
+        None => lines.stream_at(Position::end_of(step)),
     };
     let mut output = StepOutput {
         lines,
@@ -59,10 +58,10 @@ pub fn last_output(
     let message = Vec::from_iter(statements.into_iter().map(str::trim)).join(" ");
     let mut finding = unmatched_error(&message, &paragraph, extent, Kind::Other, rules.wording());
     finding.line = last.at.line;
-    finding.stream = output.lines.stream_name(step.log, last.at, prefixes);
+    finding.stream = output.lines.stream_name(step.log, last.at);
     Some(LastOutput {
         finding,
-        stream: output.lines.stream(step.log, last.at, prefixes),
+        stream: output.lines.get(step.log, last.at).stream,
         is_in_warning: is_in_warning(text, rules, Position::end_of(extent)),
     })
 }
@@ -79,13 +78,12 @@ impl StepOutput<'_> {
     /// The previous line in the stream. Unlike `Neighbours::above`, this takes any line that has no stream, and every
     /// line if the stream itself has no name.
     fn above(&mut self, mut at: LinePart) -> Option<LogLine> {
-        let prefixes = &self.rules.wording().prefixes;
         let log = self.step.log;
         for _ in 0..MOST_SKIPPED {
             at = self.lines.above(self.step, at)?;
-            let stream = self.lines.stream(log, at, prefixes);
-            if !self.stream.is_apart_from(stream) {
-                let text = prefixes.content(self.lines.get(log, at)).to_owned();
+            let line = self.lines.get(log, at);
+            if !self.stream.is_apart_from(line.stream) {
+                let text = line.content().to_owned();
                 return Some(LogLine { at, text });
             }
         }
@@ -93,7 +91,7 @@ impl StepOutput<'_> {
     }
 
     fn role_at(&mut self, at: LinePart) -> Option<RuleRole> {
-        let whole = self.lines.get(self.step.log, at);
+        let whole = self.lines.get(self.step.log, at).text;
         let best = statement::matching_rules(whole, WindowReach::Far, self.rules).next()?;
         Some(best.role)
     }
@@ -167,11 +165,8 @@ fn is_in_warning(text: JobText, rules: &Rules, at: Position) -> bool {
         last: at.line,
     };
     let mut nearest = None;
-    text.visit_scanned(above, |hit| {
-        if rules.get(hit.rule).role == RuleRole::Warning {
-            nearest = Some(hit);
-        }
-    });
+    let is_warning = |rule: &Rule| rule.role == RuleRole::Warning;
+    text.visit_scanned(rules, above, is_warning, |hit| nearest = Some(hit));
     let Some(candidate) = nearest.and_then(|hit| Extractor::new(text, rules).read(hit)) else {
         return false;
     };

@@ -111,7 +111,7 @@ impl<'a> StopTracker<'a> {
                 Severity::Fatal => return true,
                 Severity::Serious => AFTER_A_SERIOUS_ERROR,
                 Severity::Minor => AFTER_A_MINOR_ERROR,
-                Severity::Hint if is_followed_by_others(lines, wording, tail, error) => continue,
+                Severity::Hint if is_followed_by_others(lines, tail, error) => continue,
                 Severity::Hint => AFTER_A_HINT,
             };
             if ends_within(lines, wording, tail, error, most) {
@@ -123,15 +123,10 @@ impl<'a> StopTracker<'a> {
 }
 
 /// Whether the last line with a named stream is in another stream than the error.
-fn is_followed_by_others(
-    lines: &mut JobLines,
-    wording: &Wording,
-    tail: Span,
-    error: LastError,
-) -> bool {
+fn is_followed_by_others(lines: &mut JobLines, tail: Span, error: LastError) -> bool {
     let first = tail.last.saturating_sub(MOST_PASSED_OVER as u64);
     for line in (first.max(error.end.line)..=tail.last).rev() {
-        let stream = lines.stream(tail.log, LinePart::start_of(line), &wording.prefixes);
+        let stream = lines.get(tail.log, LinePart::start_of(line)).stream;
         if stream.is_named() {
             return error.stream.is_apart_from(stream);
         }
@@ -154,9 +149,10 @@ fn ends_within(
             Some(above) if above.line > error.end.line => at = above,
             _ => return true,
         }
-        let stream = lines.stream(tail.log, at, &wording.prefixes);
-        let text = lines.get(tail.log, at).trim();
-        if !error.stream.is_apart_from(stream) && !text.is_empty() && !wording.is_cleanup(text) {
+        let line = lines.get(tail.log, at);
+        let text = line.text.trim();
+        if !error.stream.is_apart_from(line.stream) && !text.is_empty() && !wording.is_cleanup(text)
+        {
             seen += 1;
         }
         if seen > most {

@@ -42,9 +42,9 @@ impl<'a> CommandContext<'a> {
     ) -> Self {
         let wording = rules.wording();
         let headline = LinePart::start_of(at.line);
-        let mut lines = text.lines();
-        let stream = lines.stream(at.log, headline, &wording.prefixes);
-        let name = lines.stream_name(at.log, headline, &wording.prefixes);
+        let mut lines = text.lines(rules);
+        let stream = lines.stream_at(at);
+        let name = lines.stream_name(at.log, headline);
         let is_of_other_stream = |hint: &CommandHint| match (&name, hint.group("stream")) {
             (Some(own), Some(named)) => **own != *named,
             _ => hint.stream.is_apart_from(stream),

@@ -50,7 +50,7 @@ pub fn collect<'a>(
     tests: Option<&Tests>,
 ) -> Vec<CommandHint<'a>> {
     let in_tests = tests.map_or(&[][..], |tests| &tests.quoted_hints);
-    let mut lines = text.lines();
+    let mut lines = text.lines(rules);
     let mut all = Vec::new();
     for hit in nearest_hits(text, rules, findings) {
         if in_tests.iter().any(|&output| hit.at.is_in(output)) {
@@ -79,11 +79,9 @@ fn nearest_hits(text: JobText, rules: &Rules, findings: &[Finding]) -> Vec<JobHi
     let mut headlines: Vec<Position> = findings.iter().map(Position::of_headline).collect();
     headlines.sort_unstable();
     let mut kept: FxHashMap<HintBucket, VecDeque<JobHit>> = FxHashMap::default();
+    let is_hint = |rule: &Rule| rule.role == RuleRole::CommandHint;
     for &span in &text.job.spans {
-        text.visit_scanned(span, |hit| {
-            if rules.get(hit.rule).role != RuleRole::CommandHint {
-                return;
-            }
+        text.visit_scanned(rules, span, is_hint, |hit| {
             let bucket = HintBucket {
                 findings_above: headlines.partition_point(|&headline| headline < hit.at),
                 rule: hit.rule,
@@ -102,9 +100,9 @@ fn nearest_hits(text: JobText, rules: &Rules, findings: &[Finding]) -> Vec<JobHi
 
 fn read<'a>(hit: JobHit, rules: &'a Rules, lines: &mut JobLines) -> Option<CommandHint<'a>> {
     let rule = rules.get(hit.rule);
-    let text = lines.get(hit.at.log, hit.line_part());
-    let matched = rules.try_one(hit.rule, text)?;
-    let groups = rule.pattern.groups(&text[matched.start..])?;
+    let line = lines.get(hit.at.log, hit.line_part());
+    let matched = rules.try_one(hit.rule, line)?;
+    let groups = rule.pattern.groups(&line.text[matched.start..])?;
     let mut gathered = None;
     if rule.gathers.is_some() {
         gathered = gather(hit, rule, lines);
@@ -136,7 +134,7 @@ fn gather(hit: JobHit, rule: &Rule, lines: &mut JobLines) -> Option<Arc<str>> {
     let mut at = hit.line_part();
     if let Some(before) = &rule.extent.before {
         let above = lines.above(within, at)?;
-        let text = lines.get(log, above);
+        let text = lines.get(log, above).text;
         if !before.matches(text) {
             return None;
         }
@@ -148,7 +146,7 @@ fn gather(hit: JobHit, rule: &Rule, lines: &mut JobLines) -> Option<Arc<str>> {
     while let Some(below) = lines.below(within, at) {
         at = below;
         looked_at += 1;
-        let text = lines.get(log, at);
+        let text = lines.get(log, at).text;
         if has_match(&rule.extent.until, text) {
             break;
         }

@@ -268,7 +268,7 @@ impl CommandBuilder<'_> {
 
     /// The groups of the finding's rule, if that is a user's. Built-in templates never use them.
     fn groups_of_rule(&self, lines: &[String]) -> Groups<'_> {
-        let mut users = self.rules.all().iter().filter(|rule| rule.is_custom);
+        let mut users = self.rules.custom();
         let Some(rule) = users.find(|rule| rule.id() == self.finding.rule) else {
             return Groups::default();
         };

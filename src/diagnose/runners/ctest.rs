@@ -252,6 +252,5 @@ impl Ctest {
 
 /// The stream of a test's output under `ctest -V`, which puts its number before each line: `12: `.
 pub fn stream_of_test(ctest: Stream, number: &str) -> Stream {
-    let envelope = StreamId::of(number.as_bytes());
-    Stream { envelope, ..ctest }
+    ctest.with_envelope(StreamId::of(number.as_bytes()))
 }

@@ -1,7 +1,7 @@
 //! One event line of a test runner. The text is read only on demand, since most events just say that a test passed.
 
 use super::ids::tidy_id;
-use crate::line::{JobLines, LinePart, Position, indent};
+use crate::line::{JobLines, Line, LinePart, Position, indent};
 use crate::model::Span;
 use crate::rules::scan::JobHit;
 use crate::rules::{EventSpec, Groups, Rule, RuleId, Rules, has_match};
@@ -50,8 +50,8 @@ impl<'job> RunnerEvent<'_, 'job> {
     }
 
     pub fn indent(&mut self) -> usize {
-        let text = self.text.lines.get(self.hit.at.log, self.hit.line_part());
-        indent(self.text.rules.wording().prefixes.content(text))
+        let line = self.text.lines.get(self.hit.at.log, self.hit.line_part());
+        indent(line.content())
     }
 
     pub fn seconds(&mut self) -> Option<f64> {
@@ -120,16 +120,13 @@ impl<'job> RunnerEvent<'_, 'job> {
 
     /// Gives `visit` the lines below in the event's stream, for as long as it returns true.
     fn walk_below(&mut self, mut visit: impl FnMut(u64, &str) -> bool) {
-        let prefixes = &self.text.rules.wording().prefixes;
         let lines = &mut self.text.lines;
         let log = self.within.log;
         let mut at = self.hit.line_part();
         while let Some(next) = lines.below(self.within, at) {
             at = next;
-            if !self.hit.stream.joins(lines.stream(log, at, prefixes)) {
-                continue;
-            }
-            if !visit(at.line, prefixes.content(lines.get(log, at))) {
+            let line = lines.get(log, at);
+            if self.hit.stream.joins(line.stream) && !visit(at.line, line.content()) {
                 break;
             }
         }
@@ -140,17 +137,14 @@ impl<'job> RunnerEvent<'_, 'job> {
 pub struct EventText<'job> {
     pub rules: &'job Rules,
     pub lines: JobLines<'job>,
-    /// The lines with their learned envelopes, such as JSON records, still on.
-    pub wrapped_lines: JobLines<'job>,
 }
 
 impl<'job> EventText<'job> {
     /// The groups of the rule's pattern, and of each of its `details` on the same line.
     pub fn groups_of(&mut self, hit: JobHit) -> Groups<'job> {
         let rule = self.rules.get(hit.rule);
-        let text = self.lines.get(hit.at.log, hit.line_part());
-        let prefix_ends = self.rules.wording().prefixes.split(text);
-        let of_pattern = prefix_ends
+        let Line { text, layers, .. } = self.lines.get(hit.at.log, hit.line_part());
+        let of_pattern = layers
             .starts()
             .find_map(|start| rule.pattern.groups(&text[start..]));
         let mut groups = of_pattern.unwrap_or_default();
@@ -174,9 +168,10 @@ impl<'job> EventText<'job> {
     /// The test named in a line's JSON record, as in `go test -json`. The rule's `items` pattern finds the name.
     pub fn test_of_record(&mut self, rule: RuleId, at: Position) -> Option<String> {
         let pattern = self.rules.get(rule).items.as_ref()?;
-        let record = self.wrapped_lines.get(at.log, LinePart::start_of(at.line));
-        let groups = pattern.groups(record)?;
-        let name: String = serde_json::from_str(groups.get("test")?).ok()?;
+        self.lines.keep_wrappings(true);
+        let groups = pattern.groups(self.lines.get(at.log, LinePart::start_of(at.line)).text);
+        self.lines.keep_wrappings(false);
+        let name: String = serde_json::from_str(groups?.get("test")?).ok()?;
         Some(tidy_id(&name))
     }
 }

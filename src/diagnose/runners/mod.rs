@@ -147,15 +147,14 @@ fn read_job(text: JobText, rules: &Rules, results: &mut RunnerResults) {
     let mut dispatcher = Dispatcher {
         text: EventText {
             rules,
-            lines: text.lines(),
-            wrapped_lines: text.lines().wrapped(),
+            lines: text.lines(rules),
         },
         steps: StepMap::new(text.job),
         readers: Vec::new(),
         results,
         job: text.job,
     };
-    text.visit_hits(rules, &[], |hit| dispatcher.dispatch(hit));
+    text.visit_hits(rules, &[], |_| true, |hit| dispatcher.dispatch(hit));
     dispatcher.finish(END_OF_STEP, |_| true);
 }
 

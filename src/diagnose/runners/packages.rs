@@ -40,9 +40,7 @@ impl Packages {
         }
         self.of_streams.entry(hit.stream).or_insert_with(|| {
             let wording = text.rules.wording();
-            let stream = text
-                .lines
-                .stream_name(hit.at.log, hit.line_part(), &wording.prefixes)?;
+            let stream = text.lines.stream_name(hit.at.log, hit.line_part())?;
             Some(Package {
                 name: wording.package_in(&stream)?.into(),
                 is_prefix: true,

@@ -64,6 +64,7 @@ impl CiEnvelope {
         }
     }
 
+    #[inline]
     fn without_columns(self, raw: &[u8]) -> &[u8] {
         let mut line = raw;
         if self.columns
@@ -74,6 +75,7 @@ impl CiEnvelope {
         without_bom(line)
     }
 
+    #[inline]
     fn split_stamp(self, raw: &[u8]) -> StampedLine<'_> {
         let line = self.without_columns(raw);
         if let Some(length) = timestamp::full_length(line) {
@@ -123,6 +125,7 @@ impl CiEnvelope {
     }
 
     /// The line after its columns and timestamp. Unlike `body`, this keeps hidden marks.
+    #[inline]
     pub fn without_stamp(self, raw: &[u8]) -> &[u8] {
         self.split_stamp(raw).rest
     }
@@ -217,6 +220,7 @@ fn after_gitlab_stream_id<'a>(stamp: &[u8], rest: &'a [u8]) -> Option<&'a [u8]> 
 }
 
 /// Splits the Timestamper plugin's `[2026-03-01T10:00:00.123Z] text` into the timestamp and the rest.
+#[inline]
 fn split_jenkins_stamp(line: &[u8]) -> Option<(&[u8], &[u8])> {
     let inner = line.strip_prefix(b"[")?;
     let (stamp, rest) = inner.split_at(timestamp::full_length(inner)?);
@@ -265,6 +269,7 @@ impl Tag {
     ];
 
     /// The tag that `line` starts with.
+    #[inline]
     pub fn leading(line: &[u8]) -> Option<LeadingTag> {
         if !line.starts_with(b"##[") {
             return None;

@@ -1,48 +1,80 @@
-//! Prefixes of a fixed form, which can be recognised from a single line.
+//! Wrappings of a known shape, which can be recognised from a single line.
 
-use std::ops::Range;
+use std::sync::LazyLock;
 
 use super::unwrapped::UnwrappedLine;
-use crate::text::pattern;
+use crate::line::shape::{Shape, ShapeMatch};
+use crate::line::token::Opening;
 
+struct KnownWrapping {
+    shapes: &'static [&'static str],
+    /// The text that must follow the prefix on some line, if tools' own lines have the shape too.
+    shown_by: &'static str,
+    /// The stream's name is shown in another form than the raw line has.
+    adds_text: bool,
+}
+
+const KNOWN: [KnownWrapping; 3] = [
+    // Cloud Build's steps
+    KnownWrapping {
+        shapes: &[r#"Step #{number} - "({quoted})": "#, "(Step #{number}): "],
+        shown_by: "",
+        adds_text: true,
+    },
+    // A container runtime's channel, after its stamp
+    KnownWrapping {
+        shapes: &["stdout F ", "stderr F ", "stdout P ", "stderr P "],
+        shown_by: "",
+        adds_text: false,
+    },
+    // The number that `ctest -V` puts before a test's output
+    KnownWrapping {
+        shapes: &["({number}): "],
+        shown_by: "Test command: ",
+        adds_text: false,
+    },
+];
+
+struct ParsedWrappings {
+    /// The shapes of each of `KNOWN`.
+    shapes: [Vec<Shape>; KNOWN.len()],
+    by_first_byte: [Option<FixedPrefix>; 256],
+}
+
+static PARSED: LazyLock<ParsedWrappings> = LazyLock::new(|| {
+    let parse =
+        |&source: &&str| Shape::try_from(source.to_owned()).expect("tests cover each shape");
+    let shapes = KNOWN.map(|known| Vec::from_iter(known.shapes.iter().map(parse)));
+    let by_first_byte = std::array::from_fn(|byte| {
+        let starts_so = |shapes: &Vec<Shape>| shapes[0].may_start_with(byte as u8);
+        shapes.iter().position(starts_so).map(FixedPrefix)
+    });
+    ParsedWrappings {
+        shapes,
+        by_first_byte,
+    }
+});
+
+/// An index into `KNOWN`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FixedPrefix {
-    /// Cloud Build's `Step #2 - "build": `, or `Step #2: ` for a step with no name.
-    CloudBuildStep,
-    /// A container runtime's `stderr F `, after its stamp.
-    ContainerChannel,
-    /// The `12: ` that `ctest -V` puts before the output of test 12.
-    CtestNumber,
-}
-
-/// The length of a prefix in one line, and the range of the stream's name in that line.
-struct FixedMatch {
-    length: usize,
-    name: Option<Range<usize>>,
-}
+pub struct FixedPrefix(usize);
 
 impl FixedPrefix {
-    pub fn shown_by(line: &str) -> Option<Self> {
-        let prefix = match line.as_bytes().first()? {
-            b'S' => Self::CloudBuildStep,
-            b's' => Self::ContainerChannel,
-            b'1'..=b'9' => Self::CtestNumber,
-            _ => return None,
-        };
-        let found = prefix.find(line.as_bytes())?;
-        // Other tools' lines start with a number too, so only ctest's "12: Test command: " counts.
-        if prefix == Self::CtestNumber && !line[found.length..].starts_with("Test command: ") {
-            return None;
-        }
-        Some(prefix)
+    #[inline]
+    pub fn shown_by(line: &[u8]) -> Option<Self> {
+        let prefix = Self::starting_with(*line.first()?)?;
+        let text = &line[prefix.find(line)?.length..];
+        let evidence = KNOWN[prefix.0].shown_by.as_bytes();
+        text.starts_with(evidence).then_some(prefix)
     }
 
-    pub fn may_start_with(self, byte: u8) -> bool {
-        match self {
-            Self::CloudBuildStep => byte == b'S',
-            Self::ContainerChannel => byte == b's',
-            Self::CtestNumber => byte.is_ascii_digit(),
-        }
+    #[inline]
+    pub fn starting_with(byte: u8) -> Option<Self> {
+        PARSED.by_first_byte[usize::from(byte)]
+    }
+
+    pub fn adds_text(self) -> bool {
+        KNOWN[self.0].adds_text
     }
 
     /// Removes the prefix, and returns whether the line had it.
@@ -50,65 +82,15 @@ impl FixedPrefix {
         let Some(found) = self.find(line.body()) else {
             return false;
         };
-        if let Some(name) = found.name {
-            line.name_stream_at(name);
+        if !found.name.is_empty() {
+            line.name_stream_at(found.name);
         }
         line.skip(found.length);
         true
     }
 
-    fn find(self, line: &[u8]) -> Option<FixedMatch> {
-        match self {
-            Self::CloudBuildStep => find_step(line),
-            Self::ContainerChannel => find_channel(line),
-            Self::CtestNumber => find_number(line),
-        }
-    }
-}
-
-fn find_step(line: &[u8]) -> Option<FixedMatch> {
-    if !line.starts_with(b"Step #") {
-        return None;
-    }
-    let start = line.utf8_chunks().next()?.valid();
-    let prefix = pattern!(r#"^(Step #\d+)(?: - "([^"]+)")?:(?: |\r?$)"#);
-    let captures = prefix.captures(start)?;
-    let number = captures.get(1);
-    let name = captures.get(2).or(number)?;
-    Some(FixedMatch {
-        length: captures[0].len(),
-        name: Some(name.range()),
-    })
-}
-
-fn find_channel(line: &[u8]) -> Option<FixedMatch> {
-    const LENGTH: usize = "stdout F".len();
-    let start = line.get(..LENGTH)?;
-    if !matches!(start, b"stdout F" | b"stderr F" | b"stdout P" | b"stderr P") {
-        return None;
-    }
-    Some(FixedMatch {
-        length: after_blank(line, LENGTH)?,
-        name: None,
-    })
-}
-
-fn find_number(line: &[u8]) -> Option<FixedMatch> {
-    let digits = line.iter().take_while(|byte| byte.is_ascii_digit()).count();
-    if digits == 0 || line.get(digits) != Some(&b':') {
-        return None;
-    }
-    Some(FixedMatch {
-        length: after_blank(line, digits + 1)?,
-        name: Some(0..digits),
-    })
-}
-
-/// The offset after the space at `offset`. A line with no text may lack that space.
-fn after_blank(line: &[u8], offset: usize) -> Option<usize> {
-    match line.get(offset) {
-        Some(b' ') => Some(offset + 1),
-        None | Some(b'\r') => Some(offset),
-        Some(_) => None,
+    fn find(self, line: &[u8]) -> Option<ShapeMatch> {
+        let mut shapes = PARSED.shapes[self.0].iter();
+        shapes.find_map(|shape| shape.find(line, &[]))
     }
 }

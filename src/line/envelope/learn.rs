@@ -1,5 +1,6 @@
 //! Finds the wrappings that are still around some lines of text.
 
+use fearless_simd::{Level, dispatch, prelude::*, u8x64};
 use rustc_hash::FxHashMap;
 
 use super::fixed_prefix::FixedPrefix;
@@ -59,17 +60,22 @@ fn is_literal(line: &str) -> bool {
 
 /// Learns the wrappings that only some stretches of `lines` have. An empty line stands for any number of blank lines.
 pub fn learn_from_stretches(lines: &[&str]) -> Vec<Wrapping> {
+    dispatch!(Level::new(), simd => probe_lines(simd, lines))
+}
+
+#[inline(always)]
+fn probe_lines<S: Simd>(simd: S, lines: &[&str]) -> Vec<Wrapping> {
     let mut wrappings: Vec<Wrapping> = Vec::new();
     let mut probes = ProbeCounts::default();
     let mut index = 0;
     while let Some(&line) = lines.get(index) {
-        let wrapping = if let Some(fixed) = FixedPrefix::shown_by(line) {
+        let wrapping = if let Some(fixed) = FixedPrefix::shown_by(line.as_bytes()) {
             Some(Wrapping::FixedPrefix(fixed))
         } else if may_be_record_or_literal(line) {
             record_or_literal(&lines[index..], &wrappings)
         } else if let Some(width) = padding::width_shown_by(line.as_bytes()) {
             Some(Wrapping::Padding(width))
-        } else if may_show_prefix(line) && probes.is_worth_checking(line) {
+        } else if may_show_prefix(simd, line.as_bytes()) && probes.is_worth_checking(line) {
             prefix::of_stretch(lines, index).map(Wrapping::Prefix)
         } else {
             index += 1;
@@ -112,10 +118,10 @@ fn alike_after(lines: &[&str]) -> usize {
         .count()
 }
 
+#[inline]
 fn may_be_record_or_literal(line: &str) -> bool {
-    ["{\"", "b'", "b\"", "time=", "ts=", "level="]
-        .iter()
-        .any(|start| line.starts_with(start))
+    let starts = ["{\"", "b'", "b\"", "time=", "ts=", "level="];
+    line.starts_with(['{', 'b', 't', 'l']) && starts.iter().any(|start| line.starts_with(start))
 }
 
 /// The record or bytes literal around the first of `lines`. A logger's record that is `known` is not checked again.
@@ -142,19 +148,21 @@ fn record_or_literal(lines: &[&str], known: &[Wrapping]) -> Option<Wrapping> {
     Some(Wrapping::Record(record))
 }
 
-/// Whether a line has a clock near its start, or is blank or indented after a separator. This runs on nearly every
-/// line, so it has no branches and compiles to vector instructions.
-fn may_show_prefix(line: &str) -> bool {
-    let mut start = [b' '; PREFIX_WITHIN + 3];
-    let length = line.len().min(start.len());
-    start[..length].copy_from_slice(&line.as_bytes()[..length]);
-    let mut shows_prefix = false;
-    for offset in 0..PREFIX_WITHIN {
-        let byte = start[offset];
-        let is_separator = (byte == b'|') | (byte == b'>') | (byte == b':') | (byte == b']');
-        let has_margin = (start[offset + 1] == b' ') & (start[offset + 2] == b' ');
-        let is_clock = (byte == b':') & (start[offset + 3] == b':');
-        shows_prefix |= (is_separator & has_margin) | is_clock;
-    }
-    shows_prefix
+/// Whether a line has a clock near its start, or is blank or indented after a separator. This runs on nearly every line.
+#[inline(always)]
+fn may_show_prefix<S: Simd>(simd: S, line: &[u8]) -> bool {
+    let mut padded = [b' '; PREFIX_WITHIN + 3];
+    let start = line.first_chunk().unwrap_or_else(|| {
+        padded[..line.len()].copy_from_slice(line);
+        &padded
+    });
+    let bytes = u8x64::from_slice(simd, &start[..PREFIX_WITHIN]);
+    let second = u8x64::from_slice(simd, &start[1..=PREFIX_WITHIN]);
+    let third = u8x64::from_slice(simd, &start[2..PREFIX_WITHIN + 2]);
+    let fourth = u8x64::from_slice(simd, &start[3..]);
+    let colons = bytes.simd_eq(b':');
+    let separators = colons | bytes.simd_eq(b'|') | bytes.simd_eq(b'>') | bytes.simd_eq(b']');
+    let margins = second.simd_eq(b' ') & third.simd_eq(b' ');
+    let clocks = colons & fourth.simd_eq(b':');
+    ((separators & margins) | clocks).any_true()
 }

@@ -14,12 +14,13 @@ mod wrapping;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::timestamp;
+use crate::line::timestamp;
+use crate::line::token::IndexSet;
 use crate::model::Time;
 use crate::text;
 use ci::{CiEnvelope, Tag};
 use unwrapped::UnwrappedLine;
-use wrapping::{LearnedWrappings, WrappingMask};
+use wrapping::LearnedWrappings;
 
 pub use learn::{REPORT_BANNER, learn_from_stretches};
 pub use wrapping::Wrapping;
@@ -113,33 +114,43 @@ impl Envelope {
     }
 
     pub fn unwrap_line<'a>(&self, raw: &'a [u8]) -> UnwrappedLine<'a> {
-        let mut unwrapped = self.take_off_wrappings(self.ci.body(raw));
+        let mut unwrapped = UnwrappedLine::new(self.ci.body(raw));
+        let likely = self.learned.likely(unwrapped.body(), IndexSet::default());
+        self.take_off_wrappings(&mut unwrapped, likely);
         unwrapped.is_void |= raw == VOID_LINE;
         unwrapped
     }
 
     /// A raw line after the CI's columns and timestamp.
+    #[inline]
     pub fn without_stamp<'a>(&self, raw: &'a [u8]) -> &'a [u8] {
         self.ci.without_stamp(raw)
     }
 
-    /// A faster `unwrap_line` for a line that holds no control character.
-    pub fn unwrap_plain_line<'a>(&self, raw: &'a str) -> UnwrappedLine<'a> {
-        let body = self.ci.without_stamp(raw.as_bytes());
-        self.take_off_wrappings(Cow::Borrowed(body))
+    /// Unwraps a line that has no stamp and no hidden mark. `None` if its start shows that it has no wrapping either.
+    #[inline]
+    pub fn unwrap_body<'a>(&self, body: &'a [u8]) -> Option<UnwrappedLine<'a>> {
+        let likely = self.learned.likely(body, IndexSet::default());
+        if likely.is_empty() {
+            return None;
+        }
+        let mut unwrapped = UnwrappedLine::new(Cow::Borrowed(body));
+        self.take_off_wrappings(&mut unwrapped, likely);
+        Some(unwrapped)
     }
 
-    /// Takes each wrapping off at most once, in whatever order they nest.
-    fn take_off_wrappings<'a>(&self, body: Cow<'a, [u8]>) -> UnwrappedLine<'a> {
-        let mut unwrapped = UnwrappedLine::new(body);
-        let mut used: WrappingMask = 0;
-        while let Some(taken) = self.learned.take_one_off(&mut unwrapped, used) {
-            used |= taken;
+    /// Takes each wrapping off at most once, in whatever order they nest. The outermost is among the `likely` ones.
+    fn take_off_wrappings(&self, line: &mut UnwrappedLine, mut likely: IndexSet) {
+        let mut used = IndexSet::default();
+        while !likely.is_empty()
+            && let Some(taken) = self.learned.take_one_off(line, likely)
+        {
+            used = used.with(taken);
             // A wrapping may hold a line that has a stamp of its own.
-            let rest = CiEnvelope::default().without_stamp(unwrapped.body());
-            unwrapped.skip(unwrapped.body().len() - rest.len());
+            let rest = CiEnvelope::default().without_stamp(line.body());
+            line.skip(line.body().len() - rest.len());
+            likely = self.learned.likely(line.body(), used);
         }
-        unwrapped
     }
 
     /// Replaces `into` with the text that providers and rules read. See `UnwrappedLine::tagged_text`.

@@ -1,11 +1,16 @@
 //! The kinds of wrapping that can be around a line, and the set of them that a log has shown.
 
 use super::fixed_prefix::FixedPrefix;
-use super::prefix::{Prefix, TokenCache, may_hold_time_of_day};
+use super::prefix::Prefix;
 use super::record::Record;
 use super::unescape;
 use super::unwrapped::UnwrappedLine;
+use crate::line::timestamp::may_hold_clock;
+use crate::line::token::{IndexSet, Opening, OpeningIndex, TokenCache};
 use crate::text::padding;
+
+/// A log is read with at most this many wrappings, since each costs time on every line.
+const MOST_WRAPPINGS: usize = 16;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Wrapping {
@@ -32,7 +37,18 @@ impl Wrapping {
         }
     }
 
-    /// Whether a line with this wrapping can start with `byte`, after any blanks.
+    /// Whether the text can hold strings that are not in the raw line.
+    pub fn decodes(&self) -> bool {
+        match self {
+            Self::Prefix(prefix) => prefix.adds_text(),
+            Self::Record(_) | Self::BytesLiteral | Self::Html | Self::Padding(_) => true,
+            Self::FixedPrefix(fixed) => fixed.adds_text(),
+        }
+    }
+}
+
+/// A line is tested after any blanks that it starts with.
+impl Opening for Wrapping {
     fn may_start_with(&self, byte: u8) -> bool {
         match self {
             Self::Prefix(prefix) => prefix.may_start_with(byte),
@@ -40,16 +56,15 @@ impl Wrapping {
             Self::Record(_) => byte == b'{',
             Self::BytesLiteral => byte == b'b',
             Self::Html | Self::Padding(_) => true,
-            Self::FixedPrefix(fixed) => fixed.may_start_with(byte),
+            Self::FixedPrefix(fixed) => FixedPrefix::starting_with(byte) == Some(*fixed),
         }
     }
 
-    /// Whether the text can hold strings that are not in the raw line.
-    pub fn decodes(&self) -> bool {
+    fn may_follow_word(&self, byte: u8) -> bool {
         match self {
-            Self::Prefix(prefix) => prefix.adds_text(),
-            Self::Record(_) | Self::BytesLiteral | Self::Html | Self::Padding(_) => true,
-            Self::FixedPrefix(fixed) => *fixed == FixedPrefix::CloudBuildStep,
+            Self::Prefix(prefix) => prefix.may_follow_word(byte),
+            Self::Record(Record::Logfmt(_)) => byte == b'=',
+            _ => true,
         }
     }
 }
@@ -63,25 +78,21 @@ fn decode_body(line: &mut UnwrappedLine, decode: impl Fn(&[u8]) -> Option<Vec<u8
     true
 }
 
-/// A set of learned wrappings, with a bit for each index.
-pub type WrappingMask = u16;
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LearnedWrappings {
     /// The wrappings, in the order in which they are tried.
     wrappings: Vec<Wrapping>,
-    /// The wrappings that a line can have, by its first byte after any blanks.
-    by_first_byte: [WrappingMask; 256],
+    index: OpeningIndex,
     /// The prefixes that hold a time of day.
-    timed: WrappingMask,
+    timed: IndexSet,
 }
 
 impl Default for LearnedWrappings {
     fn default() -> Self {
         Self {
             wrappings: Vec::new(),
-            by_first_byte: [0; 256],
-            timed: 0,
+            index: OpeningIndex::new(&[] as &[Wrapping]),
+            timed: IndexSet::default(),
         }
     }
 }
@@ -117,7 +128,7 @@ impl LearnedWrappings {
                 _ => {}
             }
         }
-        if self.wrappings.len() == WrappingMask::BITS as usize {
+        if self.wrappings.len() == MOST_WRAPPINGS {
             return false;
         }
         self.wrappings.insert(position, wrapping);
@@ -125,50 +136,28 @@ impl LearnedWrappings {
     }
 
     fn rebuild_tables(&mut self) {
-        self.by_first_byte = [0; 256];
-        self.timed = 0;
-        for (position, wrapping) in self.wrappings.iter().enumerate() {
-            let bit = 1 << position;
-            for byte in (0..=u8::MAX).filter(|&byte| wrapping.may_start_with(byte)) {
-                self.by_first_byte[usize::from(byte)] |= bit;
-            }
-            if matches!(wrapping, Wrapping::Prefix(prefix) if prefix.holds_time_of_day) {
-                self.timed |= bit;
-            }
-        }
+        self.index = OpeningIndex::new(&self.wrappings);
+        let is_timed = |wrapping: &Wrapping| matches!(wrapping, Wrapping::Prefix(prefix) if prefix.holds_time_of_day);
+        self.timed = IndexSet::of(&self.wrappings, is_timed);
     }
 
-    /// Removes the first wrapping that the line has and that is not in `used`. Returns that wrapping's bit.
-    pub fn take_one_off(
-        &self,
-        line: &mut UnwrappedLine,
-        used: WrappingMask,
-    ) -> Option<WrappingMask> {
-        let mut untried = self.likely(line.body(), used);
-        if untried == 0 {
-            return None;
-        }
-        let mut tokens = TokenCache::default();
-        while untried != 0 {
-            let position = untried.trailing_zeros() as usize;
-            if self.wrappings[position].take_off(line, &mut tokens) {
-                return Some(1 << position);
-            }
-            untried &= !(1 << position);
-        }
-        None
-    }
-
-    /// The wrappings that are worth trying on a line. Most lines have none, and this rules them out cheaply.
-    fn likely(&self, line: &[u8], used: WrappingMask) -> WrappingMask {
+    /// The wrappings that are worth trying on a line, apart from those that are `used`.
+    #[inline]
+    pub fn likely(&self, line: &[u8], used: IndexSet) -> IndexSet {
         if self.wrappings.is_empty() {
-            return 0;
+            return IndexSet::default();
         }
-        let first = line.trim_ascii_start().first().unwrap_or(&b' ');
-        let likely = self.by_first_byte[usize::from(*first)] & !used;
-        if likely & self.timed != 0 && !may_hold_time_of_day(line) {
-            return likely & !self.timed;
+        let likely = self.index.likely(line.trim_ascii_start()).without(used);
+        let untimed = likely.without(self.timed);
+        if untimed != likely && !may_hold_clock(line) {
+            return untimed;
         }
         likely
+    }
+
+    /// Removes the first of the `likely` wrappings that the line has, and returns its index.
+    pub fn take_one_off(&self, line: &mut UnwrappedLine, mut likely: IndexSet) -> Option<usize> {
+        let mut tokens = TokenCache::default();
+        likely.find(|&index| self.wrappings[index].take_off(line, &mut tokens))
     }
 }

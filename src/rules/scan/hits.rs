@@ -1,9 +1,12 @@
 //! Stores all hits of one log. Past a few thousand they go to the spool, so memory stays flat and none is dropped.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use crate::buffer::Buffer;
-use crate::line::{Stream, StreamId};
+use crate::line::Stream;
 use crate::rules::rule::RuleId;
 
 /// How many hits are spooled at a time.
@@ -19,7 +22,7 @@ pub struct Hit {
     pub is_wrapped: bool,
     pub stream: Stream,
     pub rule: RuleId,
-    /// A hash of the line's text.
+    /// For a rule that makes findings: a hash of the line's text.
     pub key: u32,
 }
 
@@ -35,18 +38,15 @@ impl Hit {
         record[..8].copy_from_slice(&self.line.to_le_bytes());
         record[8..10].copy_from_slice(&self.rule.to_le_bytes());
         record[10..14].copy_from_slice(&self.key.to_le_bytes());
-        record[14..18].copy_from_slice(&self.stream.envelope.0.to_le_bytes());
-        record[18..22].copy_from_slice(&self.stream.prefix.0.to_le_bytes());
+        record[14..22].copy_from_slice(&self.stream.to_bits().to_le_bytes());
         record[22..24].copy_from_slice(&self.part.to_le_bytes());
         record[24] = self.is_wrapped.into();
         record
     }
 
+    #[inline]
     fn from_record(record: &[u8; RECORD_BYTES]) -> Self {
-        let stream = Stream {
-            envelope: StreamId(u32::from_le_bytes(field(record, 14))),
-            prefix: StreamId(u32::from_le_bytes(field(record, 18))),
-        };
+        let stream = Stream::from_bits(u64::from_le_bytes(field(record, 14)));
         Self {
             line: u64::from_le_bytes(field(record, 0)),
             rule: RuleId::from_le_bytes(field(record, 8)),
@@ -58,6 +58,7 @@ impl Hit {
     }
 }
 
+#[inline]
 fn field<const N: usize>(record: &[u8; RECORD_BYTES], start: usize) -> [u8; N] {
     std::array::from_fn(|index| record[start + index])
 }
@@ -66,10 +67,16 @@ fn field<const N: usize>(record: &[u8; RECORD_BYTES], start: usize) -> [u8; N] {
 #[derive(Clone, Default)]
 pub struct Hits {
     spool: Option<Arc<Buffer>>,
-    /// The last line of each chunk in the spool.
-    chunk_ends: Vec<u64>,
+    chunks: Vec<SpooledChunk>,
     /// The hits after the last spooled chunk.
     recent: Vec<Hit>,
+}
+
+#[derive(Clone)]
+struct SpooledChunk {
+    last_line: u64,
+    /// The rules that have a hit in the chunk. A reader that wants none of them skips it.
+    rules: Arc<[RuleId]>,
 }
 
 impl Hits {
@@ -89,7 +96,12 @@ impl Hits {
         let records: Vec<_> = self.recent.iter().map(|hit| hit.to_record()).collect();
         let spool = self.spool.get_or_insert_with(|| Buffer::spool().into());
         if spool.append(records.as_flattened()).is_ok() {
-            self.chunk_ends.push(last_line);
+            let mut rules = FxHashSet::default();
+            for same_rule in self.recent.chunk_by(|hit, next| hit.rule == next.rule) {
+                rules.insert(same_rule[0].rule);
+            }
+            let rules = rules.into_iter().collect();
+            self.chunks.push(SpooledChunk { last_line, rules });
             self.recent.clear();
         }
     }
@@ -99,27 +111,35 @@ impl Hits {
         self.spool.as_ref()?.read_error()
     }
 
-    /// Calls `visit` with each hit from line `first` to line `last`, in order.
-    pub fn visit(&self, first: u64, last: u64, mut visit: impl FnMut(Hit)) {
-        let first_chunk = self.chunk_ends.partition_point(|&end| end < first);
-        for chunk in first_chunk..self.chunk_ends.len() {
-            let bytes = self.read_chunk(chunk);
-            let (records, _) = bytes.as_chunks();
-            let start = records.partition_point(|record| Hit::from_record(record).line < first);
-            for hit in records[start..].iter().map(Hit::from_record) {
-                if hit.line > last {
-                    return;
-                }
+    /// Calls `visit` with each hit in `lines` whose rule `is_wanted`, in order.
+    pub fn visit(
+        &self,
+        lines: RangeInclusive<u64>,
+        is_wanted: impl Fn(RuleId) -> bool,
+        mut visit: impl FnMut(Hit),
+    ) {
+        let (first, last) = lines.into_inner();
+        let mut offer = |hit: Hit| {
+            if is_wanted(hit.rule) {
                 visit(hit);
+            }
+        };
+        let first_chunk = self.chunks.partition_point(|chunk| chunk.last_line < first);
+        for (index, chunk) in self.chunks.iter().enumerate().skip(first_chunk) {
+            if chunk.rules.iter().any(|&rule| is_wanted(rule)) {
+                let bytes = self.read_chunk(index);
+                let (records, _) = bytes.as_chunks();
+                let start = records.partition_point(|record| Hit::from_record(record).line < first);
+                let hits = records[start..].iter().map(Hit::from_record);
+                hits.take_while(|hit| hit.line <= last).for_each(&mut offer);
+            }
+            if chunk.last_line > last {
+                return;
             }
         }
         let start = self.recent.partition_point(|hit| hit.line < first);
-        for &hit in &self.recent[start..] {
-            if hit.line > last {
-                return;
-            }
-            visit(hit);
-        }
+        let hits = self.recent[start..].iter().copied();
+        hits.take_while(|hit| hit.line <= last).for_each(offer);
     }
 
     fn read_chunk(&self, chunk: usize) -> Vec<u8> {
@@ -143,10 +163,7 @@ mod tests {
             key: !(line as u32),
             part: (line % 7) as u16,
             is_wrapped: line.is_multiple_of(2),
-            stream: Stream {
-                envelope: StreamId(line as u32 + 1),
-                prefix: StreamId(line as u32 + 2),
-            },
+            stream: Stream::from_bits((line << 32) + line + 2),
         };
         let all: Vec<Hit> = (1..3 * CHUNK as u64)
             .map(|index| hit_on(3 * index))
@@ -163,9 +180,9 @@ mod tests {
             (7, 8),
         ] {
             let mut found = Vec::new();
-            hits.visit(first, last, |hit| found.push(hit));
+            hits.visit(first..=last, |rule| rule < 20_000, |hit| found.push(hit));
             let mut wanted = all.clone();
-            wanted.retain(|hit| (first..=last).contains(&hit.line));
+            wanted.retain(|hit| (first..=last).contains(&hit.line) && hit.rule < 20_000);
             assert_eq!(found, wanted);
         }
     }

@@ -1,18 +1,19 @@
-//! Reads a job's lines and hits back, and scans the lines before each stop again with the windowed rules.
+//! Reads a job's lines and hits back.
 
 use std::io;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range, RangeInclusive};
 use std::sync::Arc;
 
 use super::BlockScanner;
 use super::hits::{Hit, Hits};
+use super::windows::{self, ScanWindow};
 use crate::buffer::{Buffer, LineStart, Lines};
 use crate::line::{
     BlockText, Envelope, JobLines, LinePart, LogText, Position, StepHeaders, Stream,
 };
 use crate::model::{Job, LogId, Span, Status};
 use crate::rules::matcher::WindowReach;
-use crate::rules::rule::RuleId;
+use crate::rules::rule::{Rule, RuleId, RuleRole};
 use crate::rules::set::Rules;
 use crate::text::redraw::Overwritten;
 
@@ -35,8 +36,9 @@ pub trait ScannedLogs: Sync {
 }
 
 impl<'a> JobText<'a> {
-    pub fn lines(self) -> JobLines<'a> {
-        JobLines::new(move |log| self.logs.scanned(log).text, &self.job.spans)
+    pub fn lines(self, rules: &'a Rules) -> JobLines<'a> {
+        let text_of = move |log| self.logs.scanned(log).text;
+        JobLines::new(text_of, &self.job.spans, &rules.wording().prefixes)
     }
 
     /// Runs `map` on the text of each block of `span`, in parallel. `reduce` gets the results in order, each with the
@@ -62,35 +64,124 @@ impl<'a> JobText<'a> {
         );
     }
 
-    /// Calls `visit` with each hit in the job's output, in order. `windows` must be sorted.
-    pub fn visit_hits(self, rules: &Rules, windows: &[ScanWindow], mut visit: impl FnMut(JobHit)) {
+    /// Calls `visit` with each hit in the job's output whose rule `is_wanted`, in order. `windows` must be sorted.
+    pub fn visit_hits(
+        self,
+        rules: &Rules,
+        windows: &[ScanWindow],
+        is_wanted: impl Fn(&Rule) -> bool,
+        visit: impl FnMut(JobHit),
+    ) {
+        self.visit_hits_in(
+            Position::FIRST..Position::LAST,
+            rules,
+            windows,
+            is_wanted,
+            visit,
+        );
+    }
+
+    /// Like `visit_hits`, for a part of the job.
+    pub fn visit_hits_in(
+        self,
+        part: Range<Position>,
+        rules: &Rules,
+        mut windows: &[ScanWindow],
+        is_wanted: impl Fn(&Rule) -> bool,
+        mut visit: impl FnMut(JobHit),
+    ) {
         let mut headers = StepHeaders::new(self.job);
-        for spans in self.job.spans.chunk_by(|one, next| one.log == next.log) {
+        let has_windows = !windows.is_empty();
+        let is_read = |id| match rules.order(id).window {
+            Some(_) => has_windows,
+            None => is_wanted(rules.get(id)),
+        };
+        for mut spans in self.job.spans.chunk_by(|one, next| one.log == next.log) {
             let log = spans[0].log;
-            let scanned = self.logs.scanned(log);
-            let overwritten = scanned.text.overwritten;
-            let mut reader = HitReader::new(rules, scanned);
-            for part in spans.iter().flat_map(|&span| split(span, windows)) {
-                reader.visit(part, |hit| {
-                    let hit = JobHit::new(log, hit, part.window_reach);
-                    if !headers.hold(hit.at) && overwritten.around(hit.at.line).is_none() {
-                        visit(hit);
-                    }
-                });
+            let first = Position::start_of(spans[0]).max(part.start);
+            let last = Position::end_of(spans[spans.len() - 1]);
+            if first > last || first >= part.end {
+                continue;
             }
+            let last = last.min(part.end.before());
+            let scanned = self.logs.scanned(log);
+            let mut taken = None;
+            scanned.visit_hits(first.line..=last.line, rules, is_read, |hit| {
+                let at = Position {
+                    log,
+                    line: hit.line,
+                };
+                spans = &spans[spans.iter().take_while(|span| span.last < at.line).count()..];
+                let is_in_job = spans.first().is_some_and(|&span| at.is_in(span));
+                if !is_in_job
+                    || headers.hold(at)
+                    || scanned.text.overwritten.around(at.line).is_some()
+                {
+                    return;
+                }
+                let hit = JobHit::new(log, hit, windows::advance_to(&mut windows, at));
+                // Of a line's hits in one class, the first that applies counts.
+                let order = rules.order(hit.rule);
+                let place = Some((hit.line_part(), order.class));
+                if place == taken || !hit.window_reach.admits(order.window) {
+                    return;
+                }
+                if order.window.is_some() {
+                    taken = place;
+                    let rule = rules.get(hit.rule);
+                    let is_muting = rule.role == RuleRole::Noise && rule.checkout_file.is_none();
+                    if is_muting || !is_wanted(rule) {
+                        return;
+                    }
+                }
+                visit(hit);
+            });
         }
     }
 
-    /// Calls `visit` with each hit in `span` of a rule that has no window, in order.
-    pub fn visit_scanned(self, span: Span, mut visit: impl FnMut(JobHit)) {
+    /// Calls `visit` with each hit in `span` whose rule `is_wanted` and has no window, in order. Unlike `visit_hits`,
+    /// this includes the steps' headers.
+    pub fn visit_scanned(
+        self,
+        rules: &Rules,
+        span: Span,
+        is_wanted: impl Fn(&Rule) -> bool,
+        mut visit: impl FnMut(JobHit),
+    ) {
         let log = span.log;
         let scanned = self.logs.scanned(log);
-        scanned.hits.visit(span.first, span.last, |hit| {
-            let is_shown = scanned.text.overwritten.around(hit.line).is_none();
-            if is_shown && self.job.holds(log, hit.line) {
-                visit(JobHit::new(log, hit, WindowReach::Far));
+        let lines = span.first..=span.last;
+        scanned
+            .hits
+            .visit(lines, rules.unwindowed(is_wanted), |hit| {
+                let is_shown = scanned.text.overwritten.around(hit.line).is_none();
+                if is_shown && self.job.holds(log, hit.line) {
+                    visit(JobHit::new(log, hit, WindowReach::Far));
+                }
+            });
+    }
+}
+
+impl ScannedLog<'_> {
+    /// Like `Hits::visit`, with the hits of a live log's last line. None is stored until its newline arrives.
+    fn visit_hits(
+        self,
+        lines: RangeInclusive<u64>,
+        rules: &Rules,
+        is_wanted: impl Fn(RuleId) -> bool,
+        mut visit: impl FnMut(Hit),
+    ) {
+        let unfinished = self.text.buffer.extent().next.line;
+        let has_unfinished = lines.contains(&unfinished);
+        self.hits.visit(lines, &is_wanted, &mut visit);
+        if has_unfinished {
+            let mut reader = Lines::new(self.text.buffer.clone());
+            for hit in BlockScanner::new(rules).hits(reader.get(unfinished), self.text.envelope) {
+                if is_wanted(hit.rule) {
+                    visit(hit.counted_from(unfinished));
+                }
             }
-        });
+        }
     }
 }
 
@@ -108,7 +199,7 @@ pub struct JobHit {
     pub rule: RuleId,
     /// A hash of the line's text.
     pub key: u32,
-    /// The windowed rules that were tried on the line.
+    /// The windowed rules that apply to the line.
     pub window_reach: WindowReach,
 }
 
@@ -134,155 +225,6 @@ impl JobHit {
             part: self.part,
         }
     }
-}
-
-/// Reads one log's hits: the stored ones, or inside a window those of a new scan.
-struct HitReader<'a> {
-    rules: &'a Rules,
-    log: ScannedLog<'a>,
-    lines: Lines,
-}
-
-impl<'a> HitReader<'a> {
-    fn new(rules: &'a Rules, log: ScannedLog<'a>) -> Self {
-        let lines = Lines::new(log.text.buffer.clone());
-        Self { rules, log, lines }
-    }
-
-    fn visit(&mut self, part: ScanWindow, mut visit: impl FnMut(Hit)) {
-        let ScanWindow { span, window_reach } = part;
-        let rules = self.rules;
-        let envelope = self.log.text.envelope;
-        if window_reach == WindowReach::Far {
-            self.log.hits.visit(span.first, span.last, &mut visit);
-        } else {
-            self.lines.scan(
-                span.first..=span.last,
-                || BlockScanner::new(rules),
-                |scanner, block| scanner.hits_with_reach(block.bytes, envelope, window_reach),
-                |first_line, hits| {
-                    for hit in hits {
-                        visit(hit.counted_from(first_line));
-                    }
-                    ControlFlow::Continue(())
-                },
-            );
-        }
-
-        // A live log's last line has no stored hits until its newline arrives.
-        let unfinished = self.log.text.buffer.extent().next.line;
-        if span.holds(span.log, unfinished) {
-            let raw = self.lines.get(unfinished);
-            let hits = BlockScanner::new(rules).hits_with_reach(raw, envelope, window_reach);
-            for hit in hits {
-                visit(hit.counted_from(unfinished));
-            }
-        }
-    }
-}
-
-/// A span of lines, and the windowed rules that are tried on it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ScanWindow {
-    pub span: Span,
-    pub window_reach: WindowReach,
-}
-
-/// The windows before each stop in `steps` and before the end of each step, sorted. Windowed rules match too much to be
-/// worth trying further from where a build stopped.
-pub fn windows_before_stops(text: JobText, rules: &Rules, steps: &[Span]) -> Vec<ScanWindow> {
-    let sizes = rules.windows();
-    let mut windows = Vec::new();
-    for &step in steps {
-        let mut first = step.first;
-        let mut stop_at = |last: u64| {
-            let until_stop = Span {
-                first,
-                last,
-                ..step
-            };
-            add_windows(&mut windows, until_stop, &sizes);
-            first = last + 1;
-        };
-        text.visit_scanned(step, |hit| {
-            if rules.get(hit.rule).stops {
-                stop_at(hit.at.line);
-            }
-        });
-        stop_at(step.last);
-    }
-    windows.sort_by_key(|window| Position::start_of(window.span));
-    windows
-}
-
-/// Windows in which every rule is tried on the whole job.
-pub fn windows_over_all(text: JobText) -> Vec<ScanWindow> {
-    let whole = |&span: &Span| ScanWindow {
-        span,
-        window_reach: WindowReach::EVERY_RULE,
-    };
-    text.job.spans.iter().map(whole).collect()
-}
-
-/// Adds a window for each of `sizes`, which are ascending. The last line of `until_stop` is a stop.
-fn add_windows(windows: &mut Vec<ScanWindow>, until_stop: Span, sizes: &[u64]) {
-    for (index, &size) in sizes.iter().enumerate().rev() {
-        let first = until_stop.last.saturating_sub(size).max(until_stop.first);
-        // The lines nearer to the stop are in the next smaller window.
-        let last = match sizes[..index].last() {
-            Some(smaller) => until_stop.last.saturating_sub(smaller + 1),
-            None => until_stop.last,
-        };
-        if first > last {
-            continue;
-        }
-        let window_reach = WindowReach::Within(size);
-        let span = Span {
-            first,
-            last,
-            ..until_stop
-        };
-        match windows.last_mut() {
-            Some(before) if before.window_reach == window_reach && adjoins(before.span, span) => {
-                before.span.last = last;
-            }
-            _ => windows.push(ScanWindow { span, window_reach }),
-        }
-    }
-}
-
-fn adjoins(before: Span, after: Span) -> bool {
-    before.log == after.log && before.last + 1 == after.first
-}
-
-/// Cuts a span into its parts in `windows`, and those between them.
-fn split(span: Span, windows: &[ScanWindow]) -> Vec<ScanWindow> {
-    let mut parts = Vec::new();
-    let mut add = |first: u64, last: u64, window_reach: WindowReach| {
-        if first <= last {
-            let span = Span {
-                first,
-                last,
-                ..span
-            };
-            parts.push(ScanWindow { span, window_reach });
-        }
-    };
-    let start = Position::start_of(span);
-    let passed = windows.partition_point(|window| Position::end_of(window.span) < start);
-    let mut next = span.first;
-    for window in &windows[passed..] {
-        if Position::start_of(window.span) > Position::end_of(span) {
-            break;
-        }
-        let first = window.span.first.max(next);
-        let last = window.span.last.min(span.last);
-        add(next, first.saturating_sub(1), WindowReach::Far);
-        add(first, last, window.window_reach);
-        next = next.max(last + 1);
-    }
-    add(next, span.last, WindowReach::Far);
-    parts
 }
 
 /// A short text scanned as a log of its own, for rules' samples and for tests.

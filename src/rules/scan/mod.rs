@@ -2,25 +2,26 @@
 
 mod hits;
 mod job_text;
+mod windows;
 
 use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::matcher::{Matcher, WindowReach};
-use super::rule::{RuleClass, RuleRole};
-use super::set::Rules;
-use crate::line::{BlockText, Envelope, Stream};
+use crate::line::{BlockText, Envelope};
+use crate::rules::digest::RuleClass;
+use crate::rules::prefilter::Scratch;
+use crate::rules::rule::RuleRole;
+use crate::rules::set::Rules;
 
 pub use hits::{Hit, Hits};
-pub use job_text::{
-    JobHit, JobText, SampleLog, ScannedLog, ScannedLogs, windows_before_stops, windows_over_all,
-};
+pub use job_text::{JobHit, JobText, SampleLog, ScannedLog, ScannedLogs};
+pub use windows::{ScanWindow, windows_before_stops, windows_over_all};
 
 /// Scans one block at a time. Each worker thread has its own, to reuse the buffers.
 pub struct BlockScanner<'a> {
     rules: &'a Rules,
-    matcher: Matcher<'a>,
+    scratch: Scratch,
     block_text: BlockText,
 }
 
@@ -28,72 +29,65 @@ impl<'a> BlockScanner<'a> {
     pub fn new(rules: &'a Rules) -> Self {
         Self {
             rules,
-            matcher: Matcher::new(rules),
+            scratch: Scratch::default(),
             block_text: BlockText::default(),
         }
     }
 
-    /// The text of the last block.
-    pub fn block_text(&self) -> &BlockText {
+    /// A block's hits. Line numbers count from 0 at the start of the block.
+    pub fn hits(&mut self, block: &[u8], envelope: &Envelope) -> Vec<Hit> {
+        self.read(block, envelope);
+        self.hits_in_text(block, envelope)
+    }
+
+    /// Makes the text of a block, which `hits_in_text` then searches.
+    pub fn read(&mut self, block: &[u8], envelope: &Envelope) -> &BlockText {
+        self.block_text.fill(block, envelope);
         &self.block_text
     }
 
-    /// The hits of the rules that have no window. Line numbers count from 0 at the start of the block.
-    pub fn hits(&mut self, block: &[u8], envelope: &Envelope) -> Vec<Hit> {
-        self.hits_with_reach(block, envelope, WindowReach::Far)
-    }
-
-    fn hits_with_reach(
-        &mut self,
-        block: &[u8],
-        envelope: &Envelope,
-        window_reach: WindowReach,
-    ) -> Vec<Hit> {
-        let mut wrapped = Vec::new();
+    /// Like `hits`, for the block that was just read.
+    pub fn hits_in_text(&mut self, block: &[u8], envelope: &Envelope) -> Vec<Hit> {
+        let mut hits = self.matches();
         // A user's rule may be written for the line as it is in the log, with its learned envelope still on.
         if !self.rules.users().rules.is_empty()
             && let Some(stamps) = envelope.stamps_only()
         {
-            wrapped = self.matches(block, &stamps, window_reach);
+            self.read(block, &stamps);
+            let mut wrapped = self.matches();
             wrapped.retain(|hit| self.is_users_finding(hit));
-        }
-        let mut hits = self.matches(block, envelope, window_reach);
-        if !wrapped.is_empty() {
             hits = self.merge(hits, wrapped);
         }
         hits.retain(|hit| {
             let rule = self.rules.get(hit.rule);
-            // Lines that a checkout's rules mute are kept, so that the report can mention them.
-            rule.role != RuleRole::Noise || rule.checkout_file.is_some()
+            // Lines that a checkout's rules mute are kept, so that the report can mention them. A rule with a window
+            // mutes the hit after its own.
+            rule.role != RuleRole::Noise || rule.checkout_file.is_some() || rule.window.is_some()
         });
         hits
     }
 
-    fn matches(
-        &mut self,
-        block: &[u8],
-        envelope: &Envelope,
-        window_reach: WindowReach,
-    ) -> Vec<Hit> {
-        self.block_text.fill(block, envelope);
+    fn matches(&mut self) -> Vec<Hit> {
+        let rules = self.rules;
         let mut hits = Vec::new();
-        self.matcher
-            .best_matches(&self.block_text, window_reach, |line, matched| {
-                let text =
-                    &self.block_text.text()[line.bytes.start + matched.start..line.bytes.end];
-                let stream = Stream {
-                    envelope: line.stream,
-                    prefix: matched.prefix_ends.stream,
-                };
+        rules.best_matches(
+            &self.block_text,
+            &mut self.scratch,
+            |block_line, line, matched| {
+                let mut key = 0;
+                if rules.get(matched.rule).role.finding_role().is_some() {
+                    key = FxBuildHasher.hash_one(&line.text[matched.start..]) as u32;
+                }
                 hits.push(Hit {
-                    line: line.index.into(),
-                    part: line.part,
+                    line: block_line.index.into(),
+                    part: block_line.part,
                     is_wrapped: false,
-                    stream,
+                    stream: line.stream,
                     rule: matched.rule,
-                    key: FxBuildHasher.hash_one(text) as u32,
+                    key,
                 });
-            });
+            },
+        );
         hits
     }
 
@@ -105,21 +99,37 @@ impl<'a> BlockScanner<'a> {
         self.rules.get(hit.rule).is_users && self.may_be_finding(hit)
     }
 
-    /// Merges in the hits of user rules on lines with their envelope still on. Such a hit replaces the finding on its
-    /// bare line, unless a user rule made that finding too.
+    /// Whether a hit is a user's finding at any distance from a stop.
+    fn always_applies(&self, hit: &Hit) -> bool {
+        self.is_users_finding(hit) && self.rules.get(hit.rule).window.is_none()
+    }
+
+    /// Merges in the hits of user rules on lines with their envelope still on. Such a hit beats the finding on its bare
+    /// line, unless a user rule made that finding too.
     fn merge(&self, mut bare: Vec<Hit>, mut wrapped: Vec<Hit>) -> Vec<Hit> {
-        let users = bare.iter().filter(|hit| self.is_users_finding(hit));
-        let taken_bare: FxHashSet<u64> = users.map(|hit| hit.line).collect();
+        let lines_settled_by = |hits: &[Hit]| -> FxHashSet<u64> {
+            let settling = hits.iter().filter(|hit| self.always_applies(hit));
+            settling.map(|hit| hit.line).collect()
+        };
+        let taken_bare = lines_settled_by(&bare);
         wrapped.retain(|hit| !taken_bare.contains(&hit.line));
-        let taken_wrapped: FxHashSet<u64> = wrapped.iter().map(|hit| hit.line).collect();
-        bare.retain(|hit| !self.may_be_finding(hit) || !taken_wrapped.contains(&hit.line));
+        let taken_wrapped = lines_settled_by(&wrapped);
+        let is_beaten = |hit: &Hit| self.may_be_finding(hit) && !self.is_users_finding(hit);
+        bare.retain(|hit| !is_beaten(hit) || !taken_wrapped.contains(&hit.line));
         for hit in wrapped {
             bare.push(Hit {
                 is_wrapped: true,
                 ..hit
             });
         }
-        bare.sort_by_key(|hit| hit.line);
+        bare.sort_by_key(|hit| {
+            (
+                hit.line,
+                hit.part,
+                self.rules.class(hit.rule),
+                is_beaten(hit),
+            )
+        });
         bare
     }
 }

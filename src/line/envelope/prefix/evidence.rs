@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::sample::{Coverage, LEAST_VARIETY, PrefixCandidate, SHORTEST_STRETCH, TokenRow};
-use super::token::TokenKind;
 use super::words::{self, LevelSpelling};
+use crate::line::token::TokenKind;
 
 /// The length of `Mon` and `Mar`.
 const LONGEST_DATE_WORD: usize = 3;

@@ -6,8 +6,9 @@ use std::ops::Range;
 use super::sample::{
     self, Coverage, LEAST_VARIETY, PrefixCandidate, SHORTEST_STRETCH, Sample, TokenRow,
 };
-use super::token::{self, TokenKind};
 use super::{Prefix, evidence, words};
+use crate::line::timestamp;
+use crate::line::token::{self, TokenKind};
 
 /// How many lines on each side of a probed line are sampled.
 const REACH: usize = 12;
@@ -171,7 +172,7 @@ fn holds_time_of_day(candidate: &PrefixCandidate) -> bool {
         return false;
     };
     let sample = candidate.sample;
-    sample.all(|row| token::may_hold_time_of_day(row.through(clock)))
+    sample.all(|row| timestamp::may_hold_clock(row.through(clock)))
 }
 
 /// The names in some columns of a sample.

@@ -3,19 +3,17 @@
 mod evidence;
 mod learn;
 mod sample;
-mod token;
 mod words;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::unwrapped::UnwrappedLine;
+use crate::line::token::{self, Opening, PrefixToken, TokenCache, TokenKind};
 use crate::text;
-use token::{PrefixToken, TokenKind};
 use words::LevelSpelling;
 
 pub use learn::{common_indentation, of_stretch, of_whole_log};
-pub use token::{TokenCache, may_hold_time_of_day};
 pub use words::{level_label, level_of_initial};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -87,24 +85,6 @@ impl Prefix {
             return words::level_label(spelling.level_in(text::visible(prefix).as_bytes())?);
         }
         words::level_label(spelling.level_in(prefix)?)
-    }
-
-    /// Whether a line with this prefix can start with `byte`, after any blanks.
-    pub fn may_start_with(&self, byte: u8) -> bool {
-        let Some(&kind) = self.columns.first() else {
-            return true;
-        };
-        if byte == token::ESCAPE {
-            return true;
-        }
-        if let Some(names) = &self.known_names
-            && !self.takes_new_names
-            && self.name_columns.start == 0
-            && kind == TokenKind::Word
-        {
-            return names.iter().any(|name| name.first() == Some(&byte));
-        }
-        kind.may_start_with(byte)
     }
 
     fn is_on(&self, line: &[u8]) -> bool {
@@ -201,5 +181,31 @@ impl Prefix {
     /// Whether this prefix starts with all the columns of `other`, and has more.
     pub fn extends(&self, other: &Self) -> bool {
         self.columns.len() > other.columns.len() && self.columns.starts_with(&other.columns)
+    }
+}
+
+impl Opening for Prefix {
+    fn may_start_with(&self, byte: u8) -> bool {
+        let Some(&kind) = self.columns.first() else {
+            return true;
+        };
+        if byte == token::ESCAPE {
+            return true;
+        }
+        if let Some(names) = &self.known_names
+            && !self.takes_new_names
+            && self.name_columns.start == 0
+            && kind == TokenKind::Word
+        {
+            return names.iter().any(|name| name.first() == Some(&byte));
+        }
+        kind.may_start_with(byte)
+    }
+
+    fn may_follow_word(&self, byte: u8) -> bool {
+        match self.columns[..] {
+            [TokenKind::Word, second, ..] => byte == token::ESCAPE || second.may_start_with(byte),
+            _ => true,
+        }
     }
 }

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::token::{self, PrefixToken, TokenKind};
 use super::words::{self, LevelSpelling};
+use crate::line::token::{self, PrefixToken, TokenKind};
 
 const MOST_COLUMNS: usize = 20;
 /// The fewest lines that make a stretch.

@@ -1,15 +1,15 @@
-//! Splits the start of a line into the tokens that prefixes are made of.
+//! Splits the start of a line into the tokens that prefixes are made of, whether they are learned or known.
 
 use std::ops::Range;
 
+use super::timestamp::{holds_clock, is_minute};
 use crate::text::is_in_name;
 
 /// No prefix has a longer word or bracket.
 const LONGEST_TOKEN: usize = 120;
 /// Two prefixes that start alike differ within about this many tokens.
 const KEPT_TOKENS: usize = 4;
-/// A time of day comes within this many bytes of the start of a prefix.
-const CLOCK_WITHIN: usize = 99;
+
 pub const ESCAPE: u8 = 0x1b;
 /// The last byte of `│`.
 const BOX_SIDE: u8 = 0x82;
@@ -76,6 +76,7 @@ impl PrefixToken {
 }
 
 /// The token after the blanks and colours at `from`.
+#[inline]
 pub fn next(line: &[u8], from: usize) -> Option<PrefixToken> {
     let mut start = after_colours(line, from);
     let mut follows_blank = false;
@@ -120,6 +121,7 @@ pub struct TokenCache {
 
 impl TokenCache {
     /// The token in `column`. `from` is the end of the token before it.
+    #[inline]
     pub fn get(&mut self, line: &[u8], column: usize, from: usize) -> Option<PrefixToken> {
         let Some(known) = self.tokens.get_mut(column) else {
             return next(line, from);
@@ -132,6 +134,7 @@ impl TokenCache {
 }
 
 /// The end of the colour sequences at `from`.
+#[inline]
 pub fn after_colours(line: &[u8], from: usize) -> usize {
     let mut end = from;
     while let [ESCAPE, b'[', sequence @ ..] = &line[end..] {
@@ -144,14 +147,34 @@ pub fn after_colours(line: &[u8], from: usize) -> usize {
     end
 }
 
-fn run_length(bytes: &[u8], test: impl Fn(u8) -> bool) -> usize {
+/// How many bytes at the start pass `test`.
+#[inline]
+pub fn run_length(bytes: &[u8], test: impl Fn(u8) -> bool) -> usize {
     bytes.iter().take_while(|&&byte| test(byte)).count()
 }
 
-fn starts_word(byte: u8) -> bool {
+#[inline]
+pub fn starts_word(byte: u8) -> bool {
     byte.is_ascii_alphabetic() || matches!(byte, b'_' | b'@' | b'/')
 }
 
+/// The word that `line` starts with.
+#[inline]
+pub fn leading_word(line: &[u8]) -> Option<&[u8]> {
+    if !starts_word(*line.first()?) {
+        return None;
+    }
+    let start = &line[..line.len().min(LONGEST_TOKEN)];
+    Some(&start[..word_length(start)])
+}
+
+/// The length of the time of day that `line` starts with, with any date that is joined to it.
+pub fn clock_length(line: &[u8]) -> Option<usize> {
+    let (kind, length) = number(&line[..line.len().min(LONGEST_TOKEN)]);
+    (line.first()?.is_ascii_digit() && kind == TokenKind::Clock).then_some(length)
+}
+
+#[inline]
 fn word_length(rest: &[u8]) -> usize {
     let length = run_length(rest, is_in_name);
     // A process id belongs to the word: "sshd[412]"
@@ -165,6 +188,7 @@ fn word_length(rest: &[u8]) -> usize {
 }
 
 /// The kind and the length of the token that starts with a digit.
+#[inline]
 fn number(rest: &[u8]) -> (TokenKind, usize) {
     let mut length = 0;
     let mut colons = 0;
@@ -191,8 +215,7 @@ fn group(rest: &[u8], closer: u8) -> (TokenKind, usize) {
     };
     let inner = &rest[1..=inner_length];
     let length = inner_length + "[]".len();
-    let has_time_of_day = may_hold_time_of_day(inner) && holds_clock(inner);
-    if has_time_of_day || is_seconds(inner) || is_minute(inner) {
+    if holds_clock(inner) || is_seconds(inner) || is_minute(inner) {
         return (TokenKind::Clock, length);
     }
     (TokenKind::Group(rest[0]), length)
@@ -203,27 +226,6 @@ fn symbol(rest: &[u8]) -> (TokenKind, usize) {
     // These bytes continue a character in UTF-8.
     let length = 1 + run_length(&rest[1..], |byte| matches!(byte, 0x80..0xc0));
     (TokenKind::Symbol(rest[length - 1]), length)
-}
-
-/// Whether two colons near the start of a line are three bytes apart, as in a time of day.
-pub fn may_hold_time_of_day(line: &[u8]) -> bool {
-    let start = &line[..line.len().min(CLOCK_WITHIN)];
-    let three_later = start.get(3..).unwrap_or_default();
-    // This loop has no branches, so that it compiles to vector instructions.
-    let mut has_colons = false;
-    for (&byte, &later) in start.iter().zip(three_later) {
-        has_colons |= (byte == b':') & (later == b':');
-    }
-    has_colons
-}
-
-/// Whether a time such as `9:05:59` is anywhere in `bytes`.
-fn holds_clock(bytes: &[u8]) -> bool {
-    // The minutes and seconds have the shape of `is_minute`, with at most 59 minutes.
-    let is_clock = |window: &[u8]| {
-        matches!(window, [b'0'..=b'9', b':', b'0'..=b'5', ..]) && is_minute(&window[2..])
-    };
-    bytes.windows("9:05:59".len()).any(is_clock)
 }
 
 /// Matches: "  12.345", "+3.4s" and "  12s"
@@ -237,10 +239,87 @@ fn is_seconds(inner: &[u8]) -> bool {
     number.iter().any(u8::is_ascii_digit) && (points == 1 || number.ends_with(b"s"))
 }
 
-/// Matches: "10:05"
-fn is_minute(inner: &[u8]) -> bool {
-    matches!(
-        inner,
-        [b'0'..=b'9', b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9']
-    )
+/// How the lines with some prefix or wrapping can start. A method may say yes when in doubt.
+pub trait Opening {
+    fn may_start_with(&self, byte: u8) -> bool;
+
+    /// For a line that starts with a word: whether `byte` can be the next after the word and any blanks.
+    fn may_follow_word(&self, byte: u8) -> bool;
+}
+
+/// Picks the few prefixes that are worth trying on a line. Most lines have none, and this rules them out cheaply.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OpeningIndex {
+    by_first_byte: [IndexSet; 256],
+    by_byte_after_word: [IndexSet; 256],
+}
+
+impl OpeningIndex {
+    /// Only the first `IndexSet::ROOM` of `all` are indexed.
+    pub fn new(all: &[impl Opening]) -> Self {
+        Self {
+            by_first_byte: std::array::from_fn(|byte| {
+                IndexSet::of(all, |one| one.may_start_with(byte as u8))
+            }),
+            by_byte_after_word: std::array::from_fn(|byte| {
+                IndexSet::of(all, |one| one.may_follow_word(byte as u8))
+            }),
+        }
+    }
+
+    #[inline]
+    pub fn likely(&self, line: &[u8]) -> IndexSet {
+        let byte_at = |bytes: &[u8]| usize::from(bytes.first().copied().unwrap_or(b' '));
+        let likely = self.by_first_byte[byte_at(line)];
+        if likely.is_empty() {
+            return likely;
+        }
+        let Some(word) = leading_word(line) else {
+            return likely;
+        };
+        let rest = line[word.len()..].trim_ascii_start();
+        IndexSet(likely.0 & self.by_byte_after_word[byte_at(rest)].0)
+    }
+}
+
+/// Some indexes into a short list, which are given in ascending order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct IndexSet(u64);
+
+impl IndexSet {
+    pub const ROOM: usize = u64::BITS as usize;
+
+    pub fn of<T>(all: &[T], is_in_set: impl Fn(&T) -> bool) -> Self {
+        let mut set = Self::default();
+        for (index, item) in all.iter().enumerate().take(Self::ROOM) {
+            set.0 |= u64::from(is_in_set(item)) << index;
+        }
+        set
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn with(self, index: usize) -> Self {
+        Self(self.0 | 1 << index)
+    }
+
+    pub fn without(self, others: Self) -> Self {
+        Self(self.0 & !others.0)
+    }
+}
+
+impl Iterator for IndexSet {
+    type Item = usize;
+
+    #[inline]
+    fn next(&mut self) -> Option<usize> {
+        if self.0 == 0 {
+            return None;
+        }
+        let index = self.0.trailing_zeros() as usize;
+        self.0 &= self.0 - 1;
+        Some(index)
+    }
 }

@@ -1,0 +1,119 @@
+//! Finds many long literals by hashing a fragment of the text at every third byte.
+//!
+//! A literal can start at any of three offsets from such a byte. So it is indexed under three of its own fragments: the
+//! rarest one for each offset.
+
+use super::table::{Sighting, TableEntry, Trigger, TriggerTable, first_bytes};
+use crate::text::literals;
+
+const STRIDE: usize = 3;
+/// Fragments of four bytes are too common: three times as many places must be confirmed.
+const FRAGMENT: usize = 5;
+/// The shortest literal that has a whole fragment at each offset.
+pub const SHORTEST_LONG: usize = FRAGMENT + STRIDE - 1;
+/// How many fragments are tested before any is confirmed. A branch for each would often be mispredicted.
+const BATCH: usize = 128;
+/// The bytes that a batch reads. Each fragment is loaded as eight bytes.
+const BATCH_BYTES: usize = (BATCH - 1) * STRIDE + 8;
+/// Enough flags that few of a text's fragments share one with a literal's by chance.
+const FLAGS_PER_ENTRY: usize = 32;
+const MOST_FLAGS: usize = 1 << 17;
+/// So many flags share one slot of the table, as a power of two.
+const FLAGS_PER_SLOT_LOG2: u32 = 4;
+
+pub struct LongLiterals {
+    /// One for the hash of each fragment that some literal is indexed under, and otherwise zero.
+    flags: Vec<u8>,
+    /// How many low bits of a hash are dropped to give its flag's index.
+    shift: u32,
+    table: TriggerTable,
+}
+
+impl LongLiterals {
+    /// Indexes the `chosen` triggers, which must have at least `SHORTEST_LONG` bytes.
+    pub fn new(triggers: &[Trigger], chosen: &[usize]) -> Self {
+        let wanted = FLAGS_PER_ENTRY * STRIDE * chosen.len().max(1);
+        let mut flags = vec![0; wanted.next_power_of_two().min(MOST_FLAGS)];
+        let shift = u64::BITS - flags.len().ilog2();
+        let mut entries = Vec::with_capacity(STRIDE * chosen.len());
+        for &index in chosen {
+            let literal = &triggers[index].literal;
+            for offset in rarest_fragments(literal) {
+                let flag = flag_of(first_bytes(&literal[offset..]), shift);
+                flags[flag] = 1;
+                let slot = flag >> FLAGS_PER_SLOT_LOG2;
+                entries.push(TableEntry::new(triggers, index, offset, slot));
+            }
+        }
+        Self {
+            table: TriggerTable::new(flags.len() >> FLAGS_PER_SLOT_LOG2, entries),
+            flags,
+            shift,
+        }
+    }
+
+    /// Appends the occurrences in `text`, in order.
+    pub fn find(&self, triggers: &[Trigger], text: &[u8], sightings: &mut Vec<Sighting>) {
+        if self.table.is_empty() {
+            return;
+        }
+        let mut flagged = [0; BATCH];
+        for start in (0..text.len()).step_by(BATCH * STRIDE) {
+            let count = match text[start..].first_chunk() {
+                Some(batch) => self.flag_batch(batch, &mut flagged),
+                None => self.flag_end(&text[start..], &mut flagged),
+            };
+            for &index in &flagged[..count] {
+                let offset = start + usize::from(index) * STRIDE;
+                let flag = flag_of(first_bytes(&text[offset..]), self.shift);
+                let slot = flag >> FLAGS_PER_SLOT_LOG2;
+                self.table.confirm(triggers, slot, text, offset, |trigger| {
+                    let offset = offset as u32;
+                    sightings.push(Sighting { offset, trigger });
+                });
+            }
+        }
+    }
+
+    /// Lists in `flagged` the fragments that may be indexed, and returns how many there are.
+    fn flag_batch(&self, batch: &[u8; BATCH_BYTES], flagged: &mut [u8; BATCH]) -> usize {
+        let fragments = (0..BATCH).map(|index| first_bytes(&batch[index * STRIDE..]));
+        self.flag(fragments, flagged)
+    }
+
+    /// Like `flag_batch`, for the few bytes that end a text.
+    fn flag_end(&self, end: &[u8], flagged: &mut [u8; BATCH]) -> usize {
+        // A literal's last byte may be the newline after the text.
+        let starts = 0..(end.len() + 2).saturating_sub(FRAGMENT);
+        let starts = starts.step_by(STRIDE).take(BATCH);
+        self.flag(starts.map(|start| first_bytes(&end[start..])), flagged)
+    }
+
+    #[inline(always)]
+    fn flag(&self, fragments: impl Iterator<Item = u64>, flagged: &mut [u8; BATCH]) -> usize {
+        let mut count = 0;
+        for (index, fragment) in fragments.enumerate() {
+            // Each index is written and then kept or not, which needs no branch.
+            flagged[count % BATCH] = index as u8;
+            count += usize::from(self.flags[flag_of(fragment, self.shift)]);
+        }
+        count
+    }
+}
+
+/// Hashes the first `FRAGMENT` bytes. Case is ignored, crudely but in the same way for literals and for lines.
+#[inline]
+fn flag_of(first_bytes: u64, shift: u32) -> usize {
+    const CASE_BITS: u64 = 0x2020_2020_2020_2020;
+    // The factor's low zeros push the bytes after the fragment out of the product.
+    const FACTOR: u64 = 0x9e37_79b9_7f4a_7c15 << (64 - 8 * FRAGMENT);
+    ((first_bytes | CASE_BITS).wrapping_mul(FACTOR) >> shift) as usize
+}
+
+/// The offsets of a literal's rarest fragment at each alignment.
+fn rarest_fragments(literal: &[u8]) -> impl Iterator<Item = usize> {
+    (0..STRIDE).filter_map(|alignment| {
+        let offsets = (alignment..=literal.len() - FRAGMENT).step_by(STRIDE);
+        offsets.max_by_key(|&offset| literals::rarity_of(&literal[offset..offset + FRAGMENT]))
+    })
+}
