@@ -10,7 +10,7 @@ use memchr::memmem;
 
 use crate::buffer::{Buffer, LINE_CAP, LineStart, Lines};
 use crate::line::powershell::{self, ErrorRecord};
-use crate::line::{Envelope, VOID_LINE};
+use crate::line::{BlockText, Envelope, VOID_LINE};
 use crate::rules::Garbled;
 use crate::text::encoding::decode;
 use crate::text::wrapped::Console;
@@ -74,12 +74,12 @@ pub struct Symptoms {
 }
 
 impl Symptoms {
-    pub fn in_block(block: &[u8], garbled: &Garbled) -> Self {
+    pub fn in_block(block: &[u8], text: &BlockText, garbled: &Garbled) -> Self {
         let record = memmem::find(block, powershell::CATEGORY.as_bytes());
         let lines_before = |offset| memchr::memchr_iter(b'\n', &block[..offset]).count() as u64;
         Self {
             record_after: record.map(lines_before),
-            is_garbled: garbled.is_in(block),
+            is_garbled: garbled.is_in(text),
         }
     }
 }

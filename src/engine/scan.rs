@@ -292,11 +292,10 @@ impl Scan {
                 wrappings: Vec::new(),
                 symptoms: Symptoms::default(),
             };
-            if let Some(rules) = rules {
-                scanned.symptoms = Symptoms::in_block(block.bytes, &rules.wording().garbled);
-            }
-            if let Some(scanner) = scanner {
+            if let (Some(scanner), Some(rules)) = (scanner, rules) {
                 let block_text = scanner.read(block.bytes, envelope);
+                scanned.symptoms =
+                    Symptoms::in_block(block.bytes, block_text, &rules.wording().garbled);
                 let digest = block_text.digest();
                 scanned.text = block_text.lines().last().map(|last| (digest, last.index));
                 if let Some(earlier) = earlier_blocks.get(&digest) {

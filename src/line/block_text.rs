@@ -26,6 +26,8 @@ pub struct BlockLine {
     /// The part's index in its line.
     pub part: u16,
     pub stream: StreamId,
+    /// The raw line is printable ASCII.
+    pub is_plain: bool,
     /// The range in `BlockText::text`, without the newline.
     pub bytes: Range<usize>,
 }
@@ -87,6 +89,7 @@ impl BlockText {
         let mut body = envelope.without_stamp(raw.as_bytes()).len();
         let mut line = BlockLine {
             index,
+            is_plain: true,
             ..BlockLine::default()
         };
         if let Some(unwrapped) = envelope.unwrap_body(&raw.as_bytes()[raw.len() - body..]) {

@@ -7,8 +7,6 @@ use crate::text::is_in_name;
 
 /// No prefix has a longer word or bracket.
 const LONGEST_TOKEN: usize = 120;
-/// Two prefixes that start alike differ within about this many tokens.
-const KEPT_TOKENS: usize = 4;
 
 pub const ESCAPE: u8 = 0x1b;
 /// The last byte of `│`.
@@ -76,13 +74,19 @@ impl PrefixToken {
 }
 
 /// The token after the blanks and colours at `from`.
-#[inline]
+#[inline(always)]
 pub fn next(line: &[u8], from: usize) -> Option<PrefixToken> {
-    let mut start = after_colours(line, from);
+    let mut start = from;
     let mut follows_blank = false;
-    while matches!(line.get(start), Some(b' ' | b'\t')) {
-        start = after_colours(line, start + 1);
-        follows_blank = true;
+    loop {
+        match *line.get(start)? {
+            b' ' | b'\t' => {
+                start += 1;
+                follows_blank = true;
+            }
+            ESCAPE if after_colours(line, start) > start => start = after_colours(line, start),
+            _ => break,
+        }
     }
     let rest = &line[start..line.len().min(start + LONGEST_TOKEN)];
     let (kind, length) = match *rest {
@@ -111,26 +115,6 @@ pub fn all(line: &[u8]) -> impl Iterator<Item = PrefixToken> {
         end = token.bytes.end;
         Some(token)
     })
-}
-
-/// The first tokens of one line, read once however many prefixes are tried on it.
-#[derive(Default)]
-pub struct TokenCache {
-    tokens: [Option<PrefixToken>; KEPT_TOKENS],
-}
-
-impl TokenCache {
-    /// The token in `column`. `from` is the end of the token before it.
-    #[inline]
-    pub fn get(&mut self, line: &[u8], column: usize, from: usize) -> Option<PrefixToken> {
-        let Some(known) = self.tokens.get_mut(column) else {
-            return next(line, from);
-        };
-        if known.is_none() {
-            *known = next(line, from);
-        }
-        known.clone()
-    }
 }
 
 /// The end of the colour sequences at `from`.
@@ -188,17 +172,18 @@ fn word_length(rest: &[u8]) -> usize {
 }
 
 /// The kind and the length of the token that starts with a digit.
-#[inline]
+#[inline(always)]
 fn number(rest: &[u8]) -> (TokenKind, usize) {
     let mut length = 0;
     let mut colons = 0;
-    loop {
-        length += run_length(&rest[length..], |byte| byte.is_ascii_alphanumeric());
-        match rest[length..] {
-            [b':', b'0'..=b'9', ..] => colons += 1,
-            [b'.' | b',' | b'+', b'0'..=b'9', ..] => {}
-            [b'-' | b'/', next, ..] if next.is_ascii_alphanumeric() => {}
-            _ => break,
+    while let Some(&byte) = rest.get(length) {
+        if !byte.is_ascii_alphanumeric() {
+            match rest[length..] {
+                [b':', b'0'..=b'9', ..] => colons += 1,
+                [b'.' | b',' | b'+', b'0'..=b'9', ..] => {}
+                [b'-' | b'/', next, ..] if next.is_ascii_alphanumeric() => {}
+                _ => break,
+            }
         }
         length += 1;
     }

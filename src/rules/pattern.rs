@@ -19,8 +19,9 @@ use crate::text::literals::{Literal, Required};
 
 /// Searching this many bytes with the slow engine takes about as long as building the fast one.
 const BUSY_BYTES: usize = 8 * 1024;
-/// Looking for more alternative literals than this takes longer than a search with the fast engine.
-const MOST_IN_QUICK_GUARD: usize = 2;
+
+/// How much faster it is to look for a pattern's literals than to run the slow engine.
+const LITERALS_FASTER_BY: usize = 16;
 const TEMPLATE_SEPARATORS: [char; 5] = [' ', ':', ',', ';', '›'];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -75,7 +76,8 @@ impl Engine {
 #[serde(from = "String")]
 pub struct Pattern {
     pub source: String,
-    /// Lines without these literals are rejected unsearched, so most patterns are never compiled.
+    /// Until the pattern is busy, lines without these literals are rejected unsearched. So most patterns are never
+    /// compiled.
     pub(super) required: Required,
     fast_to_build: OnceLock<Compiled>,
     fast_to_search: OnceLock<Compiled>,
@@ -172,22 +174,30 @@ impl Pattern {
     #[inline]
     fn engine_for(&self, text: &str) -> Option<&Engine> {
         let compiled = match self.fast_to_search.get() {
-            Some(compiled) if self.has_literals(text, MOST_IN_QUICK_GUARD) => &**compiled,
-            None if self.has_literals(text, usize::MAX) => self.compiled(text.len()),
-            _ => return None,
+            Some(compiled) => &**compiled,
+            None if self.has_literals(text) => self.compiled(text.len()),
+            None => return self.note_rejection(text),
         };
         compiled.as_ref().ok()
     }
 
-    /// Whether `text` meets each required condition that has at most `most` literals.
-    #[inline]
-    fn has_literals(&self, text: &str, most: usize) -> bool {
+    /// Looking for literals is work too, so it brings the fast engine nearer.
+    fn note_rejection(&self, text: &str) -> Option<&Engine> {
+        let work = text.len().div_ceil(LITERALS_FASTER_BY);
+        if self.bytes_seen.fetch_add(work, Ordering::Relaxed) >= BUSY_BYTES {
+            self.compiled(0);
+        }
+        None
+    }
+
+    fn has_literals(&self, text: &str) -> bool {
         if self.required.folds_case {
             return true;
         }
-        self.required.conditions.iter().all(|any_of| {
-            any_of.len() > most || any_of.iter().any(|literal| contains_literal(text, literal))
-        })
+        self.required
+            .conditions
+            .iter()
+            .all(|any_of| any_of.iter().any(|literal| contains_literal(text, literal)))
     }
 
     /// The compiled pattern to use for searching another `bytes` bytes.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
 use serde::Deserialize;
 
 use super::digest::DigestedWording;
@@ -15,7 +15,6 @@ use super::phrase::{Phrase, PhraseRole};
 use super::prefilter::{Prefilter, Scratch};
 use crate::line::{BlockText, KnownPrefixes, Layers, Prefixes, Shape, indent};
 use crate::model::Kind;
-use crate::text::encoding::decode;
 
 const BUILT_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/wording.digest"));
 const IS_TESTED: &str = "a test loads the built-in wording";
@@ -343,18 +342,10 @@ impl Garbled {
         garbled
     }
 
-    /// Whether any of these raw lines holds a garbled mark.
-    pub fn is_in(&self, lines: &[u8]) -> bool {
-        let mut rest = lines;
-        while let Some(wide) = first_wide_byte(rest) {
-            let start = memchr::memrchr(b'\n', &rest[..wide]).map_or(0, |newline| newline + 1);
-            let end = wide + memchr::memchr(b'\n', &rest[wide..]).unwrap_or(rest.len() - wide);
-            if self.finder_for(&decode(&rest[start..end])).is_some() {
-                return true;
-            }
-            rest = &rest[end..];
-        }
-        false
+    /// Whether any line of a block holds a garbled mark.
+    pub fn is_in(&self, block_text: &BlockText) -> bool {
+        let mut cleaned = block_text.lines().iter().filter(|line| !line.is_plain);
+        cleaned.any(|line| self.finder_for(block_text.text_of(line)).is_some())
     }
 
     pub fn mended<'a>(&self, text: &'a str) -> Cow<'a, str> {
@@ -369,14 +360,14 @@ impl Garbled {
         if text.is_ascii() {
             return None;
         }
-        let finder = self
-            .finder
-            .get_or_init(|| AhoCorasick::new(&self.forms).ok());
+        let finder = self.finder.get_or_init(|| {
+            // With this kind of match, the finder skips ahead with vector instructions.
+            let mut builder = AhoCorasick::builder();
+            builder
+                .match_kind(MatchKind::LeftmostLongest)
+                .build(&self.forms)
+                .ok()
+        });
         finder.as_ref().filter(|finder| finder.is_match(text))
     }
-}
-
-fn first_wide_byte(bytes: &[u8]) -> Option<usize> {
-    let ascii = encoding_rs::Encoding::ascii_valid_up_to(bytes);
-    (ascii < bytes.len()).then_some(ascii)
 }

@@ -12,7 +12,7 @@ const WESTERN_DOMAIN: &[u8] = b"fr";
 
 /// Decodes UTF-8, or else the encoding that `chardetng` detects. Never fails.
 pub fn decode(raw: &[u8]) -> Cow<'_, str> {
-    if let Ok(text) = str::from_utf8(raw) {
+    if let Ok(text) = simdutf8::basic::from_utf8(raw) {
         return text.into();
     }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);

@@ -75,6 +75,7 @@ fn gaps(line: &[u8]) -> Vec<Gap> {
 
 /// A quick test for a long run of blanks with a row's worth of text after it. This runs on every line, so it compares
 /// eight bytes at a time.
+#[inline(always)]
 fn may_be_padded(line: &[u8]) -> bool {
     if line.len() < WIDTHS.start() + SHORTEST_ROW {
         return false;
@@ -83,14 +84,24 @@ fn may_be_padded(line: &[u8]) -> bool {
     let first = indentation.max(WIDTHS.start() - 2 * WIDE_GAP);
     let middle = line.get(first..line.len() - SHORTEST_ROW);
     let (words, _) = middle.unwrap_or_default().as_chunks::<WIDE_GAP>();
-    words.contains(&[b' '; WIDE_GAP])
+    let is_blank =
+        |word: &[u8; WIDE_GAP]| u64::from_ne_bytes(*word) == u64::from_ne_bytes([b' '; WIDE_GAP]);
+    // Unlike `any`, a fold has no early exit, so it compiles to vector instructions.
+    words
+        .iter()
+        .fold(false, |found, word| found | is_blank(word))
 }
 
 /// The terminal's width, if `line` consists of several padded rows.
+#[inline(always)]
 pub fn width_shown_by(line: &[u8]) -> Option<usize> {
     if !may_be_padded(line) {
         return None;
     }
+    width_of_rows(line)
+}
+
+fn width_of_rows(line: &[u8]) -> Option<usize> {
     let mut gaps = gaps(line);
     // The line's own indentation is not padding.
     gaps.retain(|gap| gap.bytes.start > 0 && gap.bytes.len() >= WIDE_GAP);

@@ -1,5 +1,7 @@
 //! The visible text of a line, with fast paths for the common lines that hold no escapes, or only colours.
 
+use fearless_simd::{Level, dispatch, prelude::*, u8x32};
+
 use super::printable::{is_hidden, with_plain_space};
 use super::terminal::{CARET_CSI, CSI, styled};
 
@@ -43,17 +45,30 @@ fn try_push_fast(raw: &[u8], text: &mut String) -> Option<()> {
             text.truncate(start);
             rest = after;
         } else {
-            let character = rest.chars().next()?;
-            if is_hidden(character) || rest.starts_with(CARET_CSI) {
-                return None;
-            }
-            text.push(with_plain_space(character));
-            rest = &rest[character.len_utf8()..];
+            rest = push_wide_run(rest, text)?;
         }
     }
     text.push_str(rest);
     push_uncovered(&covered, start, text);
     Some(())
+}
+
+/// Appends the first character of `rest` and those outside ASCII that follow it, and returns the text after them.
+/// `None` if one is hidden.
+fn push_wide_run<'a>(rest: &'a str, text: &mut String) -> Option<&'a str> {
+    if rest.starts_with(CARET_CSI) {
+        return None;
+    }
+    for (offset, character) in rest.char_indices() {
+        if offset > 0 && character.is_ascii() {
+            return Some(&rest[offset..]);
+        }
+        if is_hidden(character) {
+            return None;
+        }
+        text.push(with_plain_space(character));
+    }
+    Some("")
 }
 
 /// Appends the end of `covered`, which the text from `start` on was too short to overwrite.
@@ -85,24 +100,33 @@ fn harmless_sequence(sequence: &str) -> Option<(u8, &str)> {
 
 /// The position of the first byte that may differ in the visible text.
 pub fn find_special(bytes: &[u8]) -> Option<usize> {
-    const CHUNK: usize = 32;
-    let (chunks, _) = bytes.as_chunks::<CHUNK>();
-    // Unlike `any`, a fold has no early exit, so it tests a whole chunk at once.
-    let has_special = |chunk: &[u8; CHUNK]| {
-        chunk
-            .iter()
-            .fold(false, |found, &byte| found | is_special(byte))
-    };
-    let plain_chunks = chunks.iter().position(has_special).unwrap_or(chunks.len());
-    let start = plain_chunks * CHUNK;
-    let offset = bytes[start..].iter().position(|&byte| is_special(byte))?;
-    Some(start + offset)
+    // Colours often come back to back.
+    if bytes.starts_with(CSI.as_bytes()) {
+        return Some(0);
+    }
+    dispatch!(Level::new(), simd => first_special(simd, bytes))
 }
 
-/// Whether a byte is a control other than newline and tab, is outside ASCII, or is the `^` that may start `^[[`.
-fn is_special(byte: u8) -> bool {
-    // Written without branches, so that `find_special` compiles to vector instructions.
-    ((byte as i8) < 0x20) & (byte != b'\n') & (byte != b'\t') | (byte == 0x7f) | (byte == b'^')
+/// Finds a control other than newline and tab, a byte outside ASCII, or the `^` that may start `^[[`.
+#[inline(always)]
+fn first_special<S: Simd>(simd: S, bytes: &[u8]) -> Option<usize> {
+    const LANES: usize = 32;
+    const DELETE: u8 = 0x7f;
+    let mut padded = [b' '; LANES];
+    for start in (0..bytes.len()).step_by(LANES) {
+        let rest = &bytes[start..];
+        let chunk = rest.first_chunk().unwrap_or_else(|| {
+            padded[..rest.len()].copy_from_slice(rest);
+            &padded
+        });
+        let chunk = u8x32::from_slice(simd, chunk);
+        let controls = chunk.simd_lt(b' ') & !chunk.simd_eq(b'\n') & !chunk.simd_eq(b'\t');
+        let specials = (controls | chunk.simd_ge(DELETE) | chunk.simd_eq(b'^')).to_bitmask();
+        if specials != 0 {
+            return Some(start + specials.trailing_zeros() as usize);
+        }
+    }
+    None
 }
 
 #[cfg(test)]

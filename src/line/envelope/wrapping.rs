@@ -6,7 +6,7 @@ use super::record::Record;
 use super::unescape;
 use super::unwrapped::UnwrappedLine;
 use crate::line::timestamp::may_hold_clock;
-use crate::line::token::{IndexSet, Opening, OpeningIndex, TokenCache};
+use crate::line::token::{IndexSet, Opening, OpeningIndex};
 use crate::text::padding;
 
 /// A log is read with at most this many wrappings, since each costs time on every line.
@@ -26,9 +26,9 @@ pub enum Wrapping {
 
 impl Wrapping {
     /// Removes the wrapping, and returns whether the line had it.
-    fn take_off(&self, line: &mut UnwrappedLine, tokens: &mut TokenCache) -> bool {
+    fn take_off(&self, line: &mut UnwrappedLine) -> bool {
         match self {
-            Self::Prefix(prefix) => prefix.take_off(line, tokens),
+            Self::Prefix(prefix) => prefix.take_off(line),
             Self::Record(record) => record.take_off(line),
             Self::BytesLiteral => decode_body(line, unescape::bytes_literal),
             Self::Html => decode_body(line, unescape::html),
@@ -157,7 +157,6 @@ impl LearnedWrappings {
 
     /// Removes the first of the `likely` wrappings that the line has, and returns its index.
     pub fn take_one_off(&self, line: &mut UnwrappedLine, mut likely: IndexSet) -> Option<usize> {
-        let mut tokens = TokenCache::default();
-        likely.find(|&index| self.wrappings[index].take_off(line, &mut tokens))
+        likely.find(|&index| self.wrappings[index].take_off(line))
     }
 }

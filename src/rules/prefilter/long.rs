@@ -11,8 +11,8 @@ const STRIDE: usize = 3;
 const FRAGMENT: usize = 5;
 /// The shortest literal that has a whole fragment at each offset.
 pub const SHORTEST_LONG: usize = FRAGMENT + STRIDE - 1;
-/// How many fragments are tested before any is confirmed. A branch for each would often be mispredicted.
-const BATCH: usize = 128;
+/// How many fragments are tested before any is confirmed: one for each bit of a mask.
+const BATCH: usize = u64::BITS as usize;
 /// The bytes that a batch reads. Each fragment is loaded as eight bytes.
 const BATCH_BYTES: usize = (BATCH - 1) * STRIDE + 8;
 /// Enough flags that few of a text's fragments share one with a literal's by chance.
@@ -22,10 +22,10 @@ const MOST_FLAGS: usize = 1 << 17;
 const FLAGS_PER_SLOT_LOG2: u32 = 4;
 
 pub struct LongLiterals {
-    /// One for the hash of each fragment that some literal is indexed under, and otherwise zero.
+    /// One for the hash of each fragment that some literal is indexed under, and otherwise zero. The length is a power of
+    /// two.
     flags: Vec<u8>,
-    /// How many low bits of a hash are dropped to give its flag's index.
-    shift: u32,
+
     table: TriggerTable,
 }
 
@@ -34,12 +34,12 @@ impl LongLiterals {
     pub fn new(triggers: &[Trigger], chosen: &[usize]) -> Self {
         let wanted = FLAGS_PER_ENTRY * STRIDE * chosen.len().max(1);
         let mut flags = vec![0; wanted.next_power_of_two().min(MOST_FLAGS)];
-        let shift = u64::BITS - flags.len().ilog2();
+
         let mut entries = Vec::with_capacity(STRIDE * chosen.len());
         for &index in chosen {
             let literal = &triggers[index].literal;
             for offset in rarest_fragments(literal) {
-                let flag = flag_of(first_bytes(&literal[offset..]), shift);
+                let flag = hash(first_bytes(&literal[offset..])) & (flags.len() - 1);
                 flags[flag] = 1;
                 let slot = flag >> FLAGS_PER_SLOT_LOG2;
                 entries.push(TableEntry::new(triggers, index, offset, slot));
@@ -48,7 +48,6 @@ impl LongLiterals {
         Self {
             table: TriggerTable::new(flags.len() >> FLAGS_PER_SLOT_LOG2, entries),
             flags,
-            shift,
         }
     }
 
@@ -57,57 +56,54 @@ impl LongLiterals {
         if self.table.is_empty() {
             return;
         }
-        let mut flagged = [0; BATCH];
+        let mask = self.flags.len() - 1;
         for start in (0..text.len()).step_by(BATCH * STRIDE) {
-            let count = match text[start..].first_chunk() {
-                Some(batch) => self.flag_batch(batch, &mut flagged),
-                None => self.flag_end(&text[start..], &mut flagged),
+            let mut flagged = match text[start..].first_chunk() {
+                Some(batch) => self.flag(batch, BATCH),
+                None => self.flag_end(&text[start..]),
             };
-            for &index in &flagged[..count] {
-                let offset = start + usize::from(index) * STRIDE;
-                let flag = flag_of(first_bytes(&text[offset..]), self.shift);
-                let slot = flag >> FLAGS_PER_SLOT_LOG2;
+            while flagged != 0 {
+                let offset = start + flagged.trailing_zeros() as usize * STRIDE;
+                let slot = (hash(first_bytes(&text[offset..])) & mask) >> FLAGS_PER_SLOT_LOG2;
                 self.table.confirm(triggers, slot, text, offset, |trigger| {
                     let offset = offset as u32;
                     sightings.push(Sighting { offset, trigger });
                 });
+                flagged &= flagged - 1;
             }
         }
     }
 
-    /// Lists in `flagged` the fragments that may be indexed, and returns how many there are.
-    fn flag_batch(&self, batch: &[u8; BATCH_BYTES], flagged: &mut [u8; BATCH]) -> usize {
-        let fragments = (0..BATCH).map(|index| first_bytes(&batch[index * STRIDE..]));
-        self.flag(fragments, flagged)
-    }
-
-    /// Like `flag_batch`, for the few bytes that end a text.
-    fn flag_end(&self, end: &[u8], flagged: &mut [u8; BATCH]) -> usize {
-        // A literal's last byte may be the newline after the text.
-        let starts = 0..(end.len() + 2).saturating_sub(FRAGMENT);
-        let starts = starts.step_by(STRIDE).take(BATCH);
-        self.flag(starts.map(|start| first_bytes(&end[start..])), flagged)
-    }
-
+    /// A bit for each of the first `count` fragments, set if it may be indexed. A branch for each would often be
+    /// mispredicted.
     #[inline(always)]
-    fn flag(&self, fragments: impl Iterator<Item = u64>, flagged: &mut [u8; BATCH]) -> usize {
-        let mut count = 0;
-        for (index, fragment) in fragments.enumerate() {
-            // Each index is written and then kept or not, which needs no branch.
-            flagged[count % BATCH] = index as u8;
-            count += usize::from(self.flags[flag_of(fragment, self.shift)]);
+    fn flag(&self, batch: &[u8; BATCH_BYTES], count: usize) -> u64 {
+        let Some(mask) = self.flags.len().checked_sub(1) else {
+            return 0;
+        };
+        let mut flagged = 0;
+        for index in (0..count).rev() {
+            let flag = hash(first_bytes(&batch[index * STRIDE..])) & mask;
+            flagged = 2 * flagged + u64::from(self.flags[flag]);
         }
-        count
+        flagged
+    }
+
+    /// Like `flag`, for the few bytes that end a text. A literal's last byte may be the newline after them.
+    fn flag_end(&self, end: &[u8]) -> u64 {
+        let mut padded = [b'\n'; BATCH_BYTES];
+        padded[..end.len()].copy_from_slice(end);
+        self.flag(&padded, end.len().div_ceil(STRIDE).min(BATCH))
     }
 }
 
 /// Hashes the first `FRAGMENT` bytes. Case is ignored, crudely but in the same way for literals and for lines.
-#[inline]
-fn flag_of(first_bytes: u64, shift: u32) -> usize {
+#[inline(always)]
+fn hash(first_bytes: u64) -> usize {
     const CASE_BITS: u64 = 0x2020_2020_2020_2020;
     // The factor's low zeros push the bytes after the fragment out of the product.
     const FACTOR: u64 = 0x9e37_79b9_7f4a_7c15 << (64 - 8 * FRAGMENT);
-    ((first_bytes | CASE_BITS).wrapping_mul(FACTOR) >> shift) as usize
+    ((first_bytes | CASE_BITS).wrapping_mul(FACTOR) >> (64 - MOST_FLAGS.ilog2())) as usize
 }
 
 /// The offsets of a literal's rarest fragment at each alignment.

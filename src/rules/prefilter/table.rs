@@ -68,6 +68,12 @@ impl TableEntry {
             slot: slot as u16,
         }
     }
+
+    /// Whether `first_bytes` holds the whole literal.
+    #[inline]
+    fn is_short(self) -> bool {
+        self.mask.leading_zeros() >= u8::BITS
+    }
 }
 
 pub struct TriggerTable {
@@ -110,7 +116,7 @@ impl TriggerTable {
             let start = offset.wrapping_sub(entry.offset.into());
             if let Some(rest) = text.get(start..)
                 && first_bytes(rest) & entry.mask == entry.first_bytes
-                && triggers[entry.trigger as usize].starts(rest)
+                && (entry.is_short() || triggers[entry.trigger as usize].starts(rest))
             {
                 visit(entry.trigger);
             }

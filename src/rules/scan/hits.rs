@@ -3,8 +3,6 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
-
 use crate::buffer::Buffer;
 use crate::line::Stream;
 use crate::rules::rule::RuleId;
@@ -96,11 +94,7 @@ impl Hits {
         let records: Vec<_> = self.recent.iter().map(|hit| hit.to_record()).collect();
         let spool = self.spool.get_or_insert_with(|| Buffer::spool().into());
         if spool.append(records.as_flattened()).is_ok() {
-            let mut rules = FxHashSet::default();
-            for same_rule in self.recent.chunk_by(|hit, next| hit.rule == next.rule) {
-                rules.insert(same_rule[0].rule);
-            }
-            let rules = rules.into_iter().collect();
+            let rules = rules_of(&self.recent);
             self.chunks.push(SpooledChunk { last_line, rules });
             self.recent.clear();
         }
@@ -149,6 +143,18 @@ impl Hits {
             None => Vec::new(),
         }
     }
+}
+
+/// The distinct rules of some hits.
+fn rules_of(hits: &[Hit]) -> Arc<[RuleId]> {
+    let highest = hits.iter().map(|hit| hit.rule).max().unwrap_or(0);
+    let mut is_among = vec![false; usize::from(highest) + 1];
+    for hit in hits {
+        is_among[usize::from(hit.rule)] = true;
+    }
+    (0..=highest)
+        .filter(|&rule| is_among[usize::from(rule)])
+        .collect()
 }
 
 #[cfg(test)]

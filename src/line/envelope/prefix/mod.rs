@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::unwrapped::UnwrappedLine;
-use crate::line::token::{self, Opening, PrefixToken, TokenCache, TokenKind};
+use crate::line::token::{self, Opening, PrefixToken, TokenKind};
 use crate::text;
 use words::LevelSpelling;
 
@@ -47,9 +47,9 @@ struct PrefixMatch {
 
 impl Prefix {
     /// Removes the prefix, and returns whether the line had it. An error or warning level stays, as a label.
-    pub fn take_off(&self, line: &mut UnwrappedLine, tokens: &mut TokenCache) -> bool {
+    pub fn take_off(&self, line: &mut UnwrappedLine) -> bool {
         let body = line.body();
-        let Some(found) = self.find(body, tokens) else {
+        let Some(found) = self.find(body) else {
             return false;
         };
         let name = &body[found.name.clone()];
@@ -88,7 +88,7 @@ impl Prefix {
     }
 
     fn is_on(&self, line: &[u8]) -> bool {
-        let found = self.find(line, &mut TokenCache::default());
+        let found = self.find(line);
         found.is_some_and(|found| self.knows(&line[found.name]))
     }
 
@@ -106,10 +106,10 @@ impl Prefix {
         name.contains(&token::ESCAPE) && known.contains(text::visible(name).as_bytes())
     }
 
-    fn find(&self, line: &[u8], tokens: &mut TokenCache) -> Option<PrefixMatch> {
+    fn find(&self, line: &[u8]) -> Option<PrefixMatch> {
         let mut found = PrefixMatch::default();
         for (column, &kind) in self.columns.iter().enumerate() {
-            let token = tokens.get(line, column, found.end)?;
+            let token = token::next(line, found.end)?;
             let is_indented = column == 0 && token.follows_blank;
             if token.kind != kind || (is_indented && !self.may_be_indented) {
                 return None;

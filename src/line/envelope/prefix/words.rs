@@ -15,15 +15,17 @@ const VERDICTS: [&str; 14] = [
     "hint", "e", "w",
 ];
 
+#[inline]
 fn is_among(words: &[&str], text: &[u8]) -> bool {
-    const LONGEST_WORD: usize = 8;
     let text = text.trim_ascii();
-    if text.len() > LONGEST_WORD {
+    let Some(initial) = text.first().map(u8::to_ascii_lowercase) else {
         return false;
-    }
-    words
+    };
+    let mut alike = words
         .iter()
-        .any(|word| word.as_bytes().eq_ignore_ascii_case(text))
+        .map(|word| word.as_bytes())
+        .filter(|word| word[0] == initial);
+    alike.any(|word| word.eq_ignore_ascii_case(text))
 }
 
 pub fn is_level(text: &[u8]) -> bool {
