@@ -7,9 +7,10 @@ pub mod pool;
 mod storage;
 
 use std::io;
+use std::ops::Range;
 use std::path::Path;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::RwLock;
 
@@ -47,6 +48,17 @@ impl Buffer {
     /// An empty buffer in the spool, for one writer to append to.
     pub fn spool() -> Self {
         Self::new(Storage::spool(), 0)
+    }
+
+    /// The lines of `whole` that start in `bytes`, as a closed buffer with an index of its own. Nothing is copied.
+    pub fn part(whole: &Arc<Self>, bytes: Range<u64>) -> Self {
+        let start = match bytes.start.checked_sub(1) {
+            Some(before) => whole.next_line_start(before, bytes.end),
+            None => 0,
+        };
+        let part = Self::new(Storage::Part(whole.clone(), start), bytes.end - start);
+        part.close();
+        part
     }
 
     fn new(storage: Storage, len: u64) -> Self {

@@ -4,11 +4,12 @@
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Mutex, RwLock};
 
+use super::Buffer;
 use crate::platform::files::{punch_hole, read_at, write_at};
 
 /// At most this many files stay open. Any others are reopened for each read.
@@ -25,6 +26,8 @@ pub enum Storage {
     Open(File),
     /// A file that is opened for each read.
     Named(PathBuf),
+    /// The bytes of another buffer, from an offset on.
+    Part(Arc<Buffer>, u64),
     Pages {
         spool: &'static Spool,
         /// The offset in the spool of each page of the buffer.
@@ -59,6 +62,7 @@ impl Storage {
         match self {
             Self::Open(file) => read_at(file, offset, into),
             Self::Named(path) => read_at(&File::open(path)?, offset, into),
+            Self::Part(whole, start) => whole.storage.read_at(start + offset, into),
             Self::Pages { spool, pages } => {
                 let Some(page) = pages.read().get((offset / PAGE) as usize).copied() else {
                     return Ok(0);
@@ -100,7 +104,7 @@ impl Drop for Storage {
             Self::Open(_) => {
                 OPEN.fetch_sub(1, Ordering::Relaxed);
             }
-            Self::Named(_) => {}
+            Self::Named(_) | Self::Part(..) => {}
             Self::Pages { spool, pages } => spool.free_pages(pages.get_mut()),
         }
     }
