@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::{Deserialize, Serialize};
+
 use crate::line::BlockText;
 use crate::model::VersionChange;
 use crate::rules::{FoundPhrase, JobText, PhraseFinder, PhraseRole, Rules};
@@ -11,12 +13,13 @@ const MOST_NAMES: usize = 50_000;
 const MOST_VERSIONS_OF_ONE: usize = 16;
 const LONGEST_TEXT: usize = 200;
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Versions {
     /// Keyed by normalised name.
     known: BTreeMap<String, VersionsOfName>,
 }
 
+#[derive(Serialize, Deserialize)]
 struct VersionsOfName {
     name: String,
     precedence: u8,

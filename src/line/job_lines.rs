@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::envelope::{Envelope, VOID_LINE};
 use super::prefix::{Prefixes, tag_length};
 use super::stream::{Stream, StreamId};
@@ -19,8 +21,9 @@ pub struct LogText<'a> {
 }
 
 /// A line of a log. Positions are ordered as a job's lines are.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Position {
+    #[serde(skip, default = "crate::model::stored::log")]
     pub log: LogId,
     pub line: u64,
 }

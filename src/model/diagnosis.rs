@@ -4,11 +4,13 @@ use std::borrow::Borrow;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::finding::{Finding, Role};
 use super::run::{Job, LogId, Status};
 use super::tests::{Target, TestResult, Tests};
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Diagnosis {
     /// The job has no verdict, but its tools show that something stopped it.
     pub stopped: bool,
@@ -29,30 +31,33 @@ pub struct Diagnosis {
 }
 
 /// The line on which a finding says what is wrong.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Headline {
+    #[serde(skip, default = "super::stored::log")]
     pub log: LogId,
     pub line: u64,
     pub role: Role,
 }
 
 /// All that is kept of an error past the limit of a job's findings, so that its history is still known.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Unlisted {
     pub signature: u64,
     pub fingerprint: u64,
+    #[serde(skip, default = "super::stored::log")]
     pub log: LogId,
     pub line: u64,
 }
 
 /// The errors of a job that a rule in the checkout's config hid.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Muted {
     /// The file that holds the rule.
     pub file: String,
     pub count: u64,
     /// Counting stopped at a limit, so there may be more.
     pub is_count_cut: bool,
+    #[serde(skip, default = "super::stored::log")]
     pub log: LogId,
     pub first_line: u64,
 }

@@ -2,15 +2,16 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::reproduce::Reproduce;
 use super::run::Span;
+use super::stored::interned;
 use super::tests::Target;
 use crate::text::path::file_name;
 
 /// In the order in which findings are ranked.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     Cause,
@@ -63,7 +64,7 @@ impl Kind {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Location {
     /// As the log names it.
     pub file: String,
@@ -103,7 +104,7 @@ impl fmt::Display for Location {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
     pub role: Role,
     pub kind: Kind,
@@ -148,7 +149,7 @@ pub struct Finding {
 }
 
 /// One place in a stack trace, or in a chain of instantiations, includes or calls.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Frame {
     pub location: Location,
     pub function: Option<String>,
@@ -161,7 +162,7 @@ pub struct Frame {
 }
 
 /// The two sides of a failed assertion.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Values {
     pub expected: String,
     pub actual: String,
@@ -170,14 +171,14 @@ pub struct Values {
 }
 
 /// A wrapper of a finding.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Via {
     pub tool: String,
     pub line: u64,
 }
 
 /// One place where a finding is printed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Occurrence {
     /// The headline.
     pub line: u64,
@@ -185,7 +186,9 @@ pub struct Occurrence {
 }
 
 /// An error ranks above all those of a lower tier, whatever their points. The lowest comes first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub enum Tier {
     /// The error has no points, and so had no part in the failure.
     Incidental,
@@ -203,7 +206,7 @@ pub enum Tier {
 }
 
 /// Why a finding ranks where it does.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Score {
     /// The tier that the finding is in if it has enough points.
     pub highest_tier: Tier,
@@ -230,10 +233,22 @@ impl Score {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Reason {
     pub points: i32,
     pub text: &'static str,
+}
+
+impl<'de> Deserialize<'de> for Reason {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        struct OwnedReason {
+            points: i32,
+            text: String,
+        }
+        let OwnedReason { points, text } = OwnedReason::deserialize(deserializer)?;
+        Ok(Self::new(points, interned(text)))
+    }
 }
 
 impl Reason {

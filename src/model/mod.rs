@@ -6,6 +6,7 @@ mod failure;
 mod finding;
 mod reproduce;
 mod run;
+pub(crate) mod stored;
 mod tests;
 
 pub use diagnosis::{DiagnosedJob, Diagnosis, Headline, Muted, Unlisted};

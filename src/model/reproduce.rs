@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::text::shell;
 
 /// The command that shows a finding again. It is made of a log's text, so it is shown and copied but never run.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Reproduce {
     /// For a POSIX shell, unless it is a step's own script. That may have several lines.
     pub command: Arc<str>,
@@ -28,7 +28,7 @@ impl fmt::Display for Reproduce {
 }
 
 /// A command that whyred ran itself.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LocalCommand {
     pub words: Vec<String>,
     pub directory: String,

@@ -4,14 +4,16 @@ use std::borrow::Borrow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Time;
 use super::facts::{Checkout, Commit};
 use super::reproduce::{LocalCommand, Partial};
 
 /// In the order in which jobs are listed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Failed,
@@ -40,7 +42,7 @@ impl Status {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum StatusFrom {
     Ci,
@@ -49,13 +51,13 @@ pub enum StatusFrom {
     Inferred,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Axis {
     pub name: Option<String>,
     pub value: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Step {
     pub name: String,
     pub status: Status,
@@ -109,14 +111,14 @@ pub struct NestedStep<'a> {
 }
 
 /// The reason that a CI's API gives for a failed job's end. The job's log may not show it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Termination {
     pub kind: TerminationKind,
     /// In the CI's own words, where it has any.
     pub message: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum TerminationKind {
     TimeLimit,
     MachineLost,
@@ -125,7 +127,7 @@ pub enum TerminationKind {
 }
 
 /// A job as its log and its source describe it, before any rule is applied.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Job {
     /// Empty until something names the job.
     pub name: String,
@@ -137,6 +139,7 @@ pub struct Job {
     /// Set for a job of `whyred run`.
     pub local: Option<Arc<LocalCommand>>,
     /// The log that mentions the job, even if none of its lines are the job's own.
+    #[serde(skip, default = "super::stored::log")]
     pub log: LogId,
     /// The job's lines, in order.
     pub spans: Vec<Span>,
@@ -210,7 +213,7 @@ impl Job {
 }
 
 /// One execution of a pipeline or a command. `J` is `Job`, or `DiagnosedJob` once the rules have been applied.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Run<J = Job> {
     pub name: String,
     /// The number that the CI shows or that the run's name has, with any attempt after a dot.
@@ -301,8 +304,9 @@ pub struct JobKey<'a> {
 pub type LogId = usize;
 
 /// Lines of one log. Both ends are included, and lines count from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Span {
+    #[serde(skip, default = "super::stored::log")]
     pub log: LogId,
     pub first: u64,
     pub last: u64,
@@ -340,7 +344,7 @@ impl Span {
 }
 
 /// Lines shown as one summary row until opened.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fold {
     pub first: u64,
     pub last: u64,

@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::finding::{Finding, Values};
 use super::run::{LogId, Span};
@@ -12,7 +12,7 @@ use super::run::{LogId, Span};
 /// A thing that failed: a test by its full id, an object file, a task, a package.
 pub type Target = Arc<str>;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counts {
     /// `None` if the runner names only what failed.
     pub passed: Option<u64>,
@@ -44,7 +44,7 @@ impl Counts {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum TestStatus {
     Failed,
@@ -52,7 +52,7 @@ pub enum TestStatus {
     Flaky,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TestResult {
     pub id: Target,
     /// The runner's own name for the test: the id without any package before it.
@@ -65,6 +65,7 @@ pub struct TestResult {
     pub attempts: u32,
     pub seconds: Option<f64>,
     /// Where the failure is reported.
+    #[serde(skip, default = "super::stored::log")]
     pub log: LogId,
     pub line: u64,
     /// The signature of the test's reason, if the log gives one.
@@ -89,7 +90,7 @@ impl TestResult {
 }
 
 /// One test's own error. Tests that fail alike share a finding, which shows only the first.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TestError {
     pub message: String,
     pub values: Option<Values>,
@@ -122,7 +123,7 @@ impl TestError {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tests {
     pub counts: Counts,
     /// The failed and flaky tests, in the log's order.

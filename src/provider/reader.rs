@@ -1,5 +1,7 @@
 //! The interface of a log format: its `Provider`, its `OutlineReader`, and the reader's input and output.
 
+use serde::{Deserialize, Serialize};
+
 use super::head::{LogHead, Strength};
 use crate::line::timestamp::seconds_between;
 use crate::line::{Envelope, Tag};
@@ -91,7 +93,7 @@ impl LineAndTime {
     }
 }
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Outline {
     pub runs: Vec<Run>,
     /// Groups and tables, ordered by first line. They do not overlap.

@@ -3,6 +3,7 @@
 use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 use super::test_linker::{TestLink, TestLinker};
 use crate::diagnose::extract::{Candidate, Extractor};
@@ -12,7 +13,7 @@ use crate::rules::scan::{JobHit, windows_over_all};
 use crate::rules::{JobText, RuleRole, Rules, Wraps};
 
 /// The signatures of all of a job's errors and consequences, guesses included.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Baseline {
     signatures: FxHashSet<u64>,
     /// A hash of each failed test's id with its error's fingerprint.
@@ -63,6 +64,12 @@ impl Baseline {
                 }
             }
         }
+    }
+
+    /// Equal for baselines that excuse the same errors. The default value is that of one that excuses none.
+    pub fn checksum(&self) -> [u64; 2] {
+        let sum = |hashes: &FxHashSet<u64>| hashes.iter().copied().fold(0, u64::wrapping_add);
+        [sum(&self.signatures), sum(&self.failed_tests)]
     }
 
     pub fn has(&self, signature: u64) -> bool {
