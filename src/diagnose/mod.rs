@@ -29,7 +29,7 @@ pub use extract::{symbols, volatile};
 pub use gather::Baseline;
 pub use reproduce::{Unselectable, add_commands, only_failed_tests};
 pub use runners::{ANY_RUNNER, RunnerId, RunnerSummary, TargetOutcome, TargetOutcomes};
-pub use target_outcomes::{WantedTargets, outcomes_of};
+pub use target_outcomes::{TargetIndex, WantedTargets, outcomes_of};
 pub use versions::Versions;
 
 /// Finds a job's errors and its cause, from the arguments alone. `baseline` is of a passing run of the same job.

@@ -1,10 +1,13 @@
 //! Finds which of the given tests passed in a job, and which of the given build targets were built.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::hash::{BuildHasher, Hash};
 
-use super::runners::{TargetOutcome, TargetOutcomes, find_outcomes};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+use super::runners::{OutcomeQuery, RunnerEvidence, TargetOutcome, TargetOutcomes, find_outcomes};
 use crate::line::{BlockText, Position};
-use crate::model::{Span, Status, Target};
+use crate::model::{Status, Target};
 use crate::rules::{JobText, Rules, Wording};
 use crate::text::path::file_name;
 
@@ -24,54 +27,96 @@ impl WantedTargets {
 pub fn outcomes_of(text: JobText, rules: &Rules, wanted: &WantedTargets) -> TargetOutcomes {
     let mut outcomes = TargetOutcomes::default();
     if !wanted.tests.is_empty() || text.job.status == Status::Unknown {
-        outcomes = find_outcomes(text, rules, &wanted.tests);
+        outcomes = find_outcomes(text, rules, OutcomeQuery::new(&wanted.tests)).into_outcomes();
     }
     if !wanted.builds.is_empty() {
-        let targets = wanted.builds.iter().cloned().collect();
-        for &span in &text.job.spans {
-            find_built(text, rules, span, &targets, &mut outcomes.by_target);
+        let targets: FxHashSet<Target> = wanted.builds.iter().cloned().collect();
+        for (target, at) in find_built(text, rules, |word| targets.get(word)) {
+            add_built(&mut outcomes, target, at);
         }
     }
     outcomes
 }
 
-fn find_built(
-    text: JobText,
-    rules: &Rules,
-    span: Span,
-    targets: &FxHashSet<Target>,
-    outcomes: &mut FxHashMap<Target, TargetOutcome>,
-) {
-    let wording = rules.wording();
-    let find_in_block = |block_text: &BlockText| built_in_block(block_text, wording, targets);
-    text.scan_blocks(span, find_in_block, |first_line, built| {
-        for (target, index) in built {
-            let at = Position {
-                log: span.log,
-                line: first_line + u64::from(index),
-            };
-            outcomes.entry(target).or_insert(TargetOutcome::Built(at));
-        }
-    });
+/// All that `outcomes_of` can find in a job, for targets that are named later.
+#[derive(Serialize, Deserialize)]
+pub struct TargetIndex {
+    runners: RunnerEvidence,
+    /// The hash of each word that may name a built target.
+    built: Vec<(u64, Position)>,
 }
 
-/// The `targets` that a block shows being built, each with the index of its line in the block.
-fn built_in_block(
+impl TargetIndex {
+    /// Build targets are left out for a job that passed, since it has built them all.
+    pub fn read(text: JobText, rules: &Rules) -> Self {
+        let mut built = Vec::new();
+        if text.job.status != Status::Passed {
+            built.extend(find_built(text, rules, |word| {
+                Some(FxBuildHasher.hash_one(word))
+            }));
+        }
+        let runners = find_outcomes(text, rules, OutcomeQuery::of_every_test());
+        Self { runners, built }
+    }
+
+    pub fn into_outcomes(mut self, wanted: &WantedTargets) -> TargetOutcomes {
+        self.runners.query.seek(&wanted.tests);
+        let mut outcomes = self.runners.into_outcomes();
+        let with_hash = |target: &Target| (FxBuildHasher.hash_one(&**target), target.clone());
+        let targets: FxHashMap<u64, Target> = wanted.builds.iter().map(with_hash).collect();
+        for (hash, at) in self.built {
+            if let Some(target) = targets.get(&hash) {
+                add_built(&mut outcomes, target, at);
+            }
+        }
+        outcomes
+    }
+}
+
+fn add_built(outcomes: &mut TargetOutcomes, target: &Target, at: Position) {
+    let outcome = outcomes.by_target.entry(target.clone());
+    outcome.or_insert(TargetOutcome::Built(at));
+}
+
+/// The first line on which each target is being built. `target_of` says which target a word names, if any.
+fn find_built<T: Eq + Hash + Send>(
+    text: JobText,
+    rules: &Rules,
+    target_of: impl Fn(&str) -> Option<T> + Sync,
+) -> FxHashMap<T, Position> {
+    let wording = rules.wording();
+    let find_in_block = |block_text: &BlockText| built_in_block(block_text, wording, &target_of);
+    let mut first_lines = FxHashMap::default();
+    for &span in &text.job.spans {
+        text.scan_blocks(span, find_in_block, |first_line, built| {
+            for (target, index) in built {
+                let at = Position {
+                    log: span.log,
+                    line: first_line + u64::from(index),
+                };
+                first_lines.entry(target).or_insert(at);
+            }
+        });
+    }
+    first_lines
+}
+
+/// The targets that a block shows being built, each with the index of its first line in the block.
+fn built_in_block<T: Eq + Hash>(
     block_text: &BlockText,
     wording: &Wording,
-    targets: &FxHashSet<Target>,
-) -> Vec<(Target, u32)> {
-    let mut built = Vec::new();
+    target_of: impl Fn(&str) -> Option<T>,
+) -> FxHashMap<T, u32> {
+    let mut built = FxHashMap::default();
     for line in block_text.lines() {
         let content = wording.prefixes.content(block_text.text_of(line));
         if !wording.is_built(content) {
             continue;
         }
         let implied = implied_object(content);
-        for word in content.split_whitespace().chain(implied.as_deref()) {
-            if let Some(target) = targets.get(word) {
-                built.push((target.clone(), line.index));
-            }
+        let words = content.split_whitespace().chain(implied.as_deref());
+        for target in words.filter_map(&target_of) {
+            built.entry(target).or_insert(line.index);
         }
     }
     built

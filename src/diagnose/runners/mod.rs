@@ -21,19 +21,20 @@ mod tests;
 use std::sync::Arc;
 
 use crate::line::{Position, StepMap, Stream};
-use crate::model::{Job, Span, Target};
+use crate::model::{Job, Span};
 use crate::rules::scan::JobHit;
 use crate::rules::{EventKind, EventSpec, JobText, RuleRole, Rules};
 use ctest::Ctest;
 use event::{EventText, RunnerEvent};
 use go::Go;
 use nested::Nested;
-use outcomes::OutcomeQuery;
 use packages::Package;
 use sequential::Sequential;
 
 pub use ids::tidy_id;
-pub use outcomes::{RunnerId, RunnerSummary, TargetOutcome, TargetOutcomes};
+pub use outcomes::{
+    OutcomeQuery, RunnerEvidence, RunnerId, RunnerSummary, TargetOutcome, TargetOutcomes,
+};
 pub use outputs::LineOwner;
 pub use results::{RunnerResults, TestIndex, TestState};
 pub use retries::RetryOutcome;
@@ -82,22 +83,17 @@ pub fn read_tests(text: JobText, rules: &Rules) -> RunnerResults {
     read_into(RunnerResults::default(), text, rules)
 }
 
-/// The outcome of each of `tests` in the job. A test that both failed and passed may be reported as passed.
-pub fn find_outcomes(text: JobText, rules: &Rules, tests: &[Target]) -> TargetOutcomes {
+/// Reads the job for the tests that `query` seeks. A test that both failed and passed may be reported as passed.
+pub fn find_outcomes(text: JobText, rules: &Rules, query: OutcomeQuery) -> RunnerEvidence {
     let mut results = RunnerResults::default();
-    results.query = OutcomeQuery::new(tests);
+    results.query = query;
     let mut results = read_into(results, text, rules);
     for test in &results.tests {
         results.query.note_failure(&test.id);
     }
     let tool_of = |(rule, at)| (rules.get(rule).tool.as_str().into(), at);
-    let summaries = results.summaries.values();
-    let passed = summaries
-        .map(RunnerSummary::passed)
-        .fold(0, u64::saturating_add);
-    TargetOutcomes {
-        by_target: results.query.outcomes(),
-        with_passed_title: results.query.with_passed_title(passed),
+    RunnerEvidence {
+        query: results.query,
         runners: results.summaries,
         ended_well: results.success_lines.into_iter().map(tool_of).collect(),
     }

@@ -1,9 +1,11 @@
 //! Looks in a job for the outcomes of tests that failed in other runs, and sums up how far each runner got.
 
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 use super::ids::{SCOPE_SEPARATORS, ids_cleared_by_pass};
 use super::retries::Retries;
@@ -24,7 +26,7 @@ pub struct TargetOutcomes {
 }
 
 /// The outcome of one target, as far as a log shows it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum TargetOutcome {
     Passed(Position),
     Skipped,
@@ -36,7 +38,7 @@ pub enum TargetOutcome {
     Built(Position),
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct RunnerId {
     /// The tool of the runner's event rules.
     pub tool: Arc<str>,
@@ -45,7 +47,7 @@ pub struct RunnerId {
 }
 
 /// The sum of all runs of one runner in a job.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct RunnerSummary {
     /// The number of runs that printed a total.
     pub totals: u64,
@@ -94,7 +96,7 @@ impl RunnerSummary {
 }
 
 /// The tests whose outcomes are sought, with the evidence found so far.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct OutcomeQuery {
     tests: BTreeMap<Target, Option<TargetOutcome>>,
     /// Each file, class or package that a runner named, and the line that says that it passed.
@@ -103,7 +105,41 @@ pub struct OutcomeQuery {
     /// The number of passes that gave a title.
     titled_passes: u64,
     /// The sought tests that failed earlier in this same job.
+    #[serde(skip)]
     pub(super) retries: Retries,
+    /// Kept if the tests to seek are not known yet.
+    every_test: Option<EveryTest>,
+}
+
+/// The passes and skips of a job, in order.
+#[derive(Default, Serialize, Deserialize)]
+struct EveryTest {
+    /// By the hash of each id.
+    passes: Vec<(u64, Position)>,
+    skips: Vec<String>,
+}
+
+/// What a job's runners say, as far as `query` asked.
+#[derive(Default, Serialize, Deserialize)]
+pub struct RunnerEvidence {
+    pub query: OutcomeQuery,
+    pub(super) runners: FxHashMap<RunnerId, RunnerSummary>,
+    pub(super) ended_well: FxHashMap<Arc<str>, Position>,
+}
+
+impl RunnerEvidence {
+    pub fn into_outcomes(self) -> TargetOutcomes {
+        let summaries = self.runners.values();
+        let passed = summaries
+            .map(RunnerSummary::passed)
+            .fold(0, u64::saturating_add);
+        TargetOutcomes {
+            by_target: self.query.outcomes(),
+            with_passed_title: self.query.with_passed_title(passed),
+            runners: self.runners,
+            ended_well: self.ended_well,
+        }
+    }
 }
 
 impl OutcomeQuery {
@@ -114,13 +150,40 @@ impl OutcomeQuery {
         }
     }
 
+    /// A query that is given its tests by `seek`, after the job has been read.
+    pub fn of_every_test() -> Self {
+        Self {
+            every_test: Some(EveryTest::default()),
+            ..Self::default()
+        }
+    }
+
+    pub fn seek(&mut self, ids: &[Target]) {
+        let every_test = self.every_test.take().unwrap_or_default();
+        let hash_of = |id: &Target| FxBuildHasher.hash_one(&**id);
+        let mut outcomes: FxHashMap<_, _> = ids.iter().map(|id| (hash_of(id), None)).collect();
+        for (hash, at) in every_test.passes {
+            if let Some(outcome) = outcomes.get_mut(&hash) {
+                *outcome = Some(TargetOutcome::Passed(at));
+            }
+        }
+        let with_outcome = |id: &Target| (id.clone(), outcomes[&hash_of(id)]);
+        self.tests = ids.iter().map(with_outcome).collect();
+        for id in &every_test.skips {
+            self.note_skip(id);
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.tests.is_empty() && self.retries.is_empty()
+        self.tests.is_empty() && self.retries.is_empty() && self.every_test.is_none()
     }
 
     pub fn note_pass(&mut self, id: &str, at: Position) {
         self.retries.note_pass(id, at);
         for id in ids_cleared_by_pass(id) {
+            if let Some(every_test) = &mut self.every_test {
+                every_test.passes.push((FxBuildHasher.hash_one(id), at));
+            }
             if let Some(outcome) = self.tests.get_mut(id) {
                 *outcome = Some(TargetOutcome::Passed(at));
             }
@@ -155,6 +218,9 @@ impl OutcomeQuery {
     /// Notes a skip, which covers the test's subtests too.
     pub fn note_skip(&mut self, skipped: &str) {
         self.retries.note_skip(skipped);
+        if let Some(every_test) = &mut self.every_test {
+            every_test.skips.push(skipped.to_owned());
+        }
         for (id, outcome) in self.tests.range_mut(Target::from(skipped)..) {
             let Some(rest) = id.strip_prefix(skipped) else {
                 break;
