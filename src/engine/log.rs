@@ -3,6 +3,7 @@
 use std::ops::{ControlFlow, Range, RangeInclusive};
 use std::sync::Arc;
 
+use super::run_cache::RunCache;
 use crate::buffer::blocks::Block;
 use crate::buffer::{Buffer, Lines};
 use crate::history::Runs;
@@ -43,6 +44,8 @@ pub struct Log {
     pub lines: u64,
     pub rules: Arc<Rules>,
     pub hits: Arc<Hits>,
+    /// Set for a recorded run, unless its scan is under way.
+    pub cache: Option<Arc<RunCache>>,
     /// Passing steps, groups and repeats, outermost level first. The folds of one level are in order and disjoint.
     pub folds: Vec<Vec<Fold>>,
     /// Sorted by first line.
@@ -70,6 +73,17 @@ pub struct FindingExtent {
 impl Log {
     pub fn wording(&self) -> &Wording {
         self.rules.wording()
+    }
+
+    /// Whether this is a recorded run whose cache stands in for its lines.
+    pub fn is_only_cached(&self) -> bool {
+        self.activity == LogActivity::Deferred && self.cache.is_some()
+    }
+
+    /// Whether all of the log, and of what the scan kept of it, could be read.
+    pub fn is_intact(&self) -> bool {
+        let read_error = self.buffer.read_error().or(self.hits.read_error());
+        read_error.is_none() && self.repair_error.is_none()
     }
 
     /// The visible text of one line. To read many, keep a `Lines` instead.
@@ -141,13 +155,19 @@ impl Log {
 
 impl ScannedLogs for Vec<Log> {
     fn scanned(&self, log: LogId) -> ScannedLog<'_> {
-        let log = &self[log];
+        self[log].scanned(log)
+    }
+}
+
+/// For a job that has no other log.
+impl ScannedLogs for Log {
+    fn scanned(&self, _: LogId) -> ScannedLog<'_> {
         let text = LogText {
-            buffer: &log.repaired,
-            envelope: &log.envelope,
-            overwritten: &log.overwritten,
+            buffer: &self.repaired,
+            envelope: &self.envelope,
+            overwritten: &self.overwritten,
         };
-        let hits = &log.hits;
+        let hits = &self.hits;
         ScannedLog { text, hits }
     }
 }
@@ -213,7 +233,7 @@ fn fold_passing_steps(job: &Job, folds: &mut [NewFolds]) {
     }
 }
 
-fn mark_finding(finding: &Finding, logs: &mut [Log]) {
+pub(super) fn mark_finding(finding: &Finding, logs: &mut [Log]) {
     let Finding { line, role, .. } = *finding;
     let marks = &mut logs[finding.extent.log].marks;
     marks.push(MarkedLine { line, role });

@@ -7,9 +7,12 @@ pub mod log;
 mod observe;
 mod outline;
 mod places;
+mod provisional;
+mod recorded;
 pub mod redraws;
 mod repair;
 pub mod report;
+mod run_cache;
 mod scan;
 #[cfg(test)]
 pub mod tests;
@@ -21,9 +24,10 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
-use crate::buffer::pool;
+use crate::buffer::{BLOCK, pool};
 use crate::history::{self, Runs};
-use crate::model::{DiagnosedJob, Diagnosis, Fold, Job};
+use crate::model::{DiagnosedJob, Diagnosis, Fold, Job, LogId};
+use crate::provider::Outline;
 use crate::remote;
 use crate::rules::Rules;
 use crate::source::checkout::LocalCheckout;
@@ -32,11 +36,14 @@ use arrange::LogRuns;
 use diagnoses::Diagnoser;
 use observe::Observer;
 use places::PathResolver;
+use recorded::{RecordedRuns, newest_local_run};
+use run_cache::Part;
 use scan::Scan;
 
 pub use arrange::Grouping;
 pub use log::Log;
 pub use report::{Report, ShownFinding, muted_notes};
+pub use run_cache::CacheKey;
 pub use watch::{Progress, Update};
 
 #[derive(Clone, Debug)]
@@ -91,7 +98,10 @@ pub struct Engine {
     settings: EngineSettings,
     /// The build may still be going on, so more reports will follow.
     is_watched: bool,
+    /// With this many bytes left to scan, `watch` first looks for a provisional cause.
+    look_ahead_from: u64,
     scans: Vec<Scan>,
+    recorded: RecordedRuns,
     diagnoser: Diagnoser,
     observer: Observer,
     path_resolver: Option<PathResolver>,
@@ -103,10 +113,25 @@ impl Engine {
             path_resolver: settings.checkout.take().map(PathResolver::new),
             settings,
             is_watched: false,
+            look_ahead_from: u64::MAX,
             scans: Vec::new(),
+            recorded: RecordedRuns::default(),
             diagnoser: Diagnoser::default(),
             observer: Observer::default(),
         }
+    }
+
+    /// Makes `watch` publish a provisional cause, if at least `bytes` are left to scan.
+    pub fn with_look_ahead(mut self, bytes: u64) -> Self {
+        self.look_ahead_from = bytes;
+        self
+    }
+
+    /// Caches what is read from recorded runs. The lines of a cached earlier run are then missing from reports, until
+    /// `watch` is asked for them with `Catalog::want`.
+    pub fn with_run_cache(mut self, key: Option<CacheKey>) -> Self {
+        self.recorded.key = key;
+        self
     }
 
     /// Scans until no source has more to give, and reports.
@@ -128,10 +153,37 @@ impl Engine {
 
     /// Scans about `budget` more bytes. Returns whether the scans have caught up.
     pub fn advance(&mut self, contents: &CatalogContents, budget: u64) -> bool {
+        let rules = self.settings.rules.clone();
+        self.advance_with(rules.as_deref(), contents, budget)
+    }
+
+    /// Lists the logs, with enough lines for a screen. No rule has to be loaded for that.
+    fn first_screen(&mut self, contents: &CatalogContents) -> (Report, Progress) {
+        self.advance_with(None, contents, BLOCK);
+        let complete = false;
+        let listed = (self.report(contents, complete), self.progress());
+        // These scans lack the hits of their first lines.
+        self.scans.clear();
+        listed
+    }
+
+    fn advance_with(
+        &mut self,
+        rules: Option<&Rules>,
+        contents: &CatalogContents,
+        budget: u64,
+    ) -> bool {
         self.start_scans(contents);
+        self.recorded.open_caches(contents);
+        let mut behind = Vec::from_iter(self.scans.iter_mut().enumerate());
+        behind.retain(|(log, scan)| scan.is_behind() && !self.recorded.is_left_unscanned(*log));
+        // The newest run is the one on screen.
+        let newest = newest_local_run(contents);
+        behind.sort_by_key(|(log, _)| Some(*log) != newest);
+
         let mut left = budget;
         let mut shares = Vec::new();
-        for scan in self.scans.iter_mut().filter(|scan| scan.is_behind()) {
+        for (_, scan) in behind {
             if left == 0 {
                 break;
             }
@@ -139,8 +191,9 @@ impl Engine {
             shares.push((scan, left));
             left = left.saturating_sub(unscanned);
         }
-        let rules = self.settings.rules.as_deref();
         pool::map(shares, |(scan, share)| scan.advance(rules, share));
+        let deferred = &mut self.recorded.deferred;
+        deferred.retain(|&log, _| self.scans[log].is_behind());
         // A live log is always a little behind, so go by the budget instead of asking the scans.
         left > 0
     }
@@ -159,10 +212,27 @@ impl Engine {
     }
 
     pub fn progress(&self) -> Progress {
-        Progress {
-            done_bytes: self.scans.iter().map(Scan::scanned_bytes).sum(),
-            all_bytes: self.scans.iter().map(|scan| scan.buffer.len()).sum(),
+        let mut progress = Progress::default();
+        for (log, scan) in self.scans.iter().enumerate() {
+            if !self.recorded.is_left_unscanned(log) {
+                progress.done_bytes += scan.scanned_bytes();
+                progress.all_bytes += scan.buffer.len();
+            }
         }
+        progress
+    }
+
+    /// Whether some earlier recorded run has no cache to stand in for it, and is not yet scanned.
+    fn is_reading_earlier_runs(&self, contents: &CatalogContents) -> bool {
+        let newest = newest_local_run(contents).unwrap_or(0);
+        self.scans
+            .iter()
+            .enumerate()
+            .take(newest)
+            .any(|(log, scan)| {
+                let is_recorded = contents.entries[log].cache_file.is_some();
+                is_recorded && scan.is_behind() && !self.recorded.deferred.contains_key(&log)
+            })
     }
 
     /// Without `complete`, the logs and jobs are only listed, since a partial scan could give a wrong diagnosis.
@@ -170,10 +240,32 @@ impl Engine {
         let rules = self.settings.rules.clone().unwrap_or_default();
         let concludes = complete && self.settings.rules.is_some();
         let verdict_rules = concludes.then_some(rules.trusted());
-        let outlines = pool::map(self.scans.iter_mut().collect(), |scan| {
-            scan.outline(verdict_rules)
-        });
+        let outlines = self.outlines(|_, scan| scan.outline(verdict_rules));
+        self.report_on(contents, outlines, complete)
+    }
 
+    /// Each log's outline: from its cache if the log is deferred, and else from `read`.
+    fn outlines(&mut self, read: impl Fn(LogId, &Scan) -> Outline + Sync) -> Vec<Outline> {
+        let scans = self.scans.iter_mut().enumerate().collect();
+        pool::map(scans, |(log, scan)| {
+            match self.recorded.deferred.get(&log) {
+                Some(outline) => outline.clone(),
+                None => read(log, scan),
+            }
+        })
+    }
+
+    fn report_on(
+        &mut self,
+        contents: &CatalogContents,
+        outlines: Vec<Outline>,
+        complete: bool,
+    ) -> Report {
+        let rules = self.settings.rules.clone().unwrap_or_default();
+        let concludes = complete && self.settings.rules.is_some();
+        // A running build does not wait for its history, and half of a history would give wrong claims.
+        let omits_earlier_runs = concludes && self.is_reading_earlier_runs(contents);
+        let newest = newest_local_run(contents);
         let mut report = Report {
             problems: contents.problems.clone(),
             named: contents.entries.iter().position(|entry| entry.job.is_named),
@@ -181,10 +273,16 @@ impl Engine {
             ..Report::default()
         };
         let mut runs_by_log = Vec::new();
-        for (id, outline) in outlines.into_iter().enumerate() {
+        for (id, mut outline) in outlines.into_iter().enumerate() {
             let entry = &contents.entries[id];
-            let log = new_log(entry, &self.scans[id], outline.folds, &rules);
-            if !entry.is_withdrawn {
+            let scan = &self.scans[id];
+            let mut log = new_log(entry, scan, std::mem::take(&mut outline.folds), &rules);
+            let is_scanned = scan.buffer.is_closed() && !scan.is_behind();
+            self.recorded
+                .attach_cache(id, &mut log, &outline, is_scanned);
+            let is_earlier_run = entry.job.local.is_some() && Some(id) != newest;
+            let is_omitted = entry.is_withdrawn || (omits_earlier_runs && is_earlier_run);
+            if !is_omitted {
                 let runs = arrange::runs_in_log(id, entry, outline.runs, log.lines);
                 runs_by_log.push(LogRuns { entry, runs });
             }
@@ -223,6 +321,27 @@ impl Engine {
             report.unattributed.extend(diagnosis.findings);
         }
         report.add_notes_on_diagnoses();
+        self.save_caches(report, rules);
+    }
+
+    /// Completes the cache of each recorded run. The outline goes in last: with it, the cache stands in for the log.
+    fn save_caches(&self, report: &Report, rules: &Rules) {
+        let mut tasks = Vec::new();
+        for (_, job) in report.runs.cells() {
+            if let Some(cache) = &report.logs[job.log].cache {
+                let read_outline = || self.scans[job.log].outline(Some(rules.trusted()));
+                let new_outline = (!cache.has(Part::Outline)).then(read_outline);
+                tasks.push((job, cache, new_outline));
+            }
+        }
+        pool::map(tasks, |(job, cache, new_outline)| {
+            if let Some(outline) = new_outline {
+                observe::cache_for_later_runs(job, &report.logs, rules);
+                cache.put(Part::Outline, (), &outline);
+            }
+            // A run that has no cache is only slower to read.
+            let _ = cache.save();
+        });
     }
 }
 
@@ -249,6 +368,7 @@ fn new_log(entry: &LogEntry, scan: &Scan, groups: Vec<Fold>, rules: &Arc<Rules>)
         lines: scan.buffer.extent().lines(),
         rules: rules.clone(),
         hits: scan.hits.clone(),
+        cache: None,
         folds: vec![groups],
         extents: Vec::new(),
         marks: Vec::new(),

@@ -1,18 +1,23 @@
 //! Reads what `history` needs from the logs besides their diagnoses: the outcomes of failed targets, and versions.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::job_cache::{JobCache, JobState, refresh};
 use super::log::Log;
+use super::recorded::{read_job, read_log};
+use super::run_cache::Part;
 use crate::buffer::Lines;
-use crate::diagnose::{TargetOutcome, TargetOutcomes, Versions, WantedTargets, outcomes_of};
+use crate::diagnose::{
+    TargetIndex, TargetOutcome, TargetOutcomes, Versions, WantedTargets, outcomes_of,
+};
 use crate::history::{Cell, Observations, Runs, SameCode, VersionChanges};
 use crate::line::Position;
-use crate::model::{DiagnosedJob, Finding, Kind, Partial, Role, Status, Target};
-use crate::rules::{JobText, Rules, ScannedLogs};
+use crate::model::{DiagnosedJob, Finding, Job, Kind, Partial, Role, Status, Target};
+use crate::rules::{JobText, Rules};
 use crate::source::LogActivity;
 
 /// How many lines on each side of a cause's headline are looked at for the names of packages.
@@ -41,20 +46,23 @@ impl Observer {
         let cells = pairs.iter().flatten().chain(&repeated);
         let keyed = cells.map(|&cell| (state_of(cell), runs.at(cell)));
         refresh(&mut self.versions, keyed, |job| {
-            Versions::read(JobText { job, logs }, rules)
+            versions_in(job, logs, rules)
         });
         let versions_of = |cell| self.versions[&state_of(cell)].clone();
 
         let mut changes = HashMap::new();
         for [cell, against] in pairs {
-            let cause = runs.at(cell).cause();
-            let cause_text = cause.map_or_else(String::new, |cause| text_around(logs, cause));
-            let list = versions_of(cell).changes_since(&versions_of(against), &cause_text);
-            if !list.is_empty() {
+            let (now, then) = (versions_of(cell), versions_of(against));
+            // The cause's text only orders the changes, and its log may have to be scanned for it.
+            if !now.changes_since(&then, "").is_empty() {
+                let cause_text = text_of_cause(runs.at(cell), logs).unwrap_or_default();
+                let list = now.changes_since(&then, &cause_text);
                 changes.insert(cell, VersionChanges { against, list });
             }
         }
-        let is_unfinished = |&log: &usize| logs[log].activity != LogActivity::Finished;
+        let is_unfinished = |&log: &usize| {
+            logs[log].activity != LogActivity::Finished && !logs[log].is_only_cached()
+        };
         let versions = repeated.iter().map(|&cell| (cell, versions_of(cell)));
         Observations {
             outcomes,
@@ -103,6 +111,24 @@ impl Observer {
     }
 }
 
+/// Puts into a recorded run's cache what later runs may want to know of it.
+pub fn cache_for_later_runs(job: &Job, logs: &Vec<Log>, rules: &Rules) {
+    versions_in(job, logs, rules);
+    target_index_of(job, logs, rules);
+}
+
+fn versions_in(job: &Job, logs: &Vec<Log>, rules: &Rules) -> Versions {
+    read_job(logs, job, Part::Versions, (), |text| {
+        Versions::read(text, rules)
+    })
+}
+
+fn target_index_of(job: &Job, logs: &Vec<Log>, rules: &Rules) -> TargetIndex {
+    read_job(logs, job, Part::Targets, (), |text| {
+        TargetIndex::read(text, rules)
+    })
+}
+
 /// The targets that failed in any run of a job.
 struct WantedInRow {
     all: Arc<WantedTargets>,
@@ -140,11 +166,15 @@ fn wanted_by_row(runs: &Runs) -> Vec<WantedInRow> {
 
 fn outcomes_in(
     job: &DiagnosedJob,
-    logs: &dyn ScannedLogs,
+    logs: &Vec<Log>,
     rules: &Rules,
     wanted: &WantedTargets,
 ) -> TargetOutcomes {
-    let mut outcomes = outcomes_of(JobText { job, logs }, rules, wanted);
+    // Each later run may fail on other targets, so a cache holds the outcomes of all.
+    let mut outcomes = match logs[job.log].cache {
+        Some(_) => target_index_of(job, logs, rules).into_outcomes(wanted),
+        None => outcomes_of(JobText { job, logs }, rules, wanted),
+    };
     if let Some(partial) = job.partial() {
         restrict_to_partial(&mut outcomes, job, partial, wanted);
     }
@@ -232,13 +262,21 @@ fn with_same_code(runs: &Runs) -> HashSet<Cell> {
     cells
 }
 
-/// A cause's message and the lines around its headline.
-fn text_around(logs: &[Log], cause: &Finding) -> String {
-    let log = &logs[cause.extent.log];
-    let mut lines = Lines::new(log.buffer.clone());
+/// The message of a job's cause, and the lines around its headline.
+fn text_of_cause(job: &DiagnosedJob, logs: &[Log]) -> Option<String> {
+    let cause = job.cause()?;
     let near = cause.extent.within_reach(cause.line, REACH);
-    let mut all = cause.message.clone();
-    for line in near.first..=near.last {
+    let lines = near.first..=near.last;
+    let read = |log: &Log| text_of_lines(log, lines.clone());
+    let text = read_log(&logs[near.log], job, Part::CauseText, &lines, read);
+    Some(format!("{}{text}", cause.message))
+}
+
+/// Each line comes after a newline.
+fn text_of_lines(log: &Log, range: RangeInclusive<u64>) -> String {
+    let mut lines = Lines::new(log.buffer.clone());
+    let mut all = String::new();
+    for line in range {
         let mut text = String::new();
         log.envelope.text(lines.get(line), &mut text);
         all.push('\n');

@@ -88,7 +88,7 @@ pub fn restore_errors(logs: &mut [Log], runs: &Runs<Job>) {
     }
 }
 
-fn restore_in(log: &mut Log, has_failed: bool) {
+pub fn restore_in(log: &mut Log, has_failed: bool) {
     let errors = erased_errors(log, has_failed);
     let mut lines = Lines::new(log.buffer.clone());
     let mut judged = 0;

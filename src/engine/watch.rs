@@ -5,12 +5,16 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::Engine;
+use super::log::Log;
 use super::report::Report;
 use crate::buffer::BLOCK;
-use crate::source::{Catalog, CatalogContents, LogActivity};
+use crate::model::Finding;
+use crate::source::{Catalog, CatalogContents, LogActivity, LogEntry};
 
 /// How many bytes are scanned between two updates.
 const SLICE: u64 = 32 << 20;
+/// The slice while earlier runs are scanned beside a running build, whose new lines wait for the slice to end.
+const SHORT_SLICE: u64 = 2 << 20;
 /// A live log is diagnosed no more often than this, and no less often than `SLOWEST` while it is behind.
 const FASTEST: Duration = Duration::from_millis(100);
 const SLOWEST: Duration = Duration::from_secs(1);
@@ -23,6 +27,8 @@ pub struct Update {
     pub sources: CatalogContents,
     /// Set while the scan is behind.
     pub progress: Option<Progress>,
+    /// The cause that a part of the input shows. Set only while `report` is incomplete.
+    pub provisional_cause: Option<Arc<Finding>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,6 +40,10 @@ pub struct Progress {
 impl Progress {
     pub fn is_done(self) -> bool {
         self.done_bytes >= self.all_bytes
+    }
+
+    pub fn bytes_left(self) -> u64 {
+        self.all_bytes.saturating_sub(self.done_bytes)
     }
 
     pub fn percent(self) -> u64 {
@@ -49,6 +59,8 @@ impl Engine {
             engine: self,
             report: Arc::default(),
             reported_version: None,
+            has_looked_ahead: false,
+            provisional_cause: None,
             due: Instant::now(),
             timeout: None,
         };
@@ -56,7 +68,14 @@ impl Engine {
         loop {
             let sources = catalog.wait_for_change(seen, watcher.timeout);
             seen = Some(sources.version);
-            let update = watcher.take(sources);
+            watcher.take_requests(catalog);
+            let update = if watcher.should_skip_rules(&sources) {
+                watcher.first_screen(sources)
+            } else if watcher.should_look_ahead(&sources) {
+                watcher.look_ahead(sources)
+            } else {
+                watcher.take(sources)
+            };
             if publish(update).is_break() {
                 return;
             }
@@ -70,6 +89,8 @@ struct Watcher<'a> {
     report: Arc<Report>,
     /// The version of the sources that `report` fully covers, if any.
     reported_version: Option<u64>,
+    has_looked_ahead: bool,
+    provisional_cause: Option<Arc<Finding>>,
     /// When the next diagnosis may start.
     due: Instant,
     /// How long to wait for the sources to change before going on. `None` is for ever.
@@ -77,11 +98,63 @@ struct Watcher<'a> {
 }
 
 impl Watcher<'_> {
-    fn take(&mut self, mut sources: CatalogContents) -> Update {
-        // The first screen needs only one block.
-        let is_first = self.engine.progress().done_bytes == 0;
-        let budget = if is_first { BLOCK } else { SLICE };
-        let is_caught_up = self.engine.advance(&sources, budget);
+    /// Starts to scan the deferred recorded runs that have been asked for.
+    fn take_requests(&mut self, catalog: &Catalog) {
+        let recorded = &mut self.engine.recorded;
+        while let Some(log) =
+            catalog.next_wanted(Duration::ZERO, |log| recorded.deferred.contains_key(&log))
+        {
+            recorded.wanted.insert(log);
+        }
+    }
+
+    /// True for the first screen of a finished log that is too long to be diagnosed in time for it.
+    fn should_skip_rules(&self, sources: &CatalogContents) -> bool {
+        let is_long = |entry: &Arc<LogEntry>| entry.buffer.len() > BLOCK;
+        self.engine.scans.is_empty()
+            && self.report.logs.is_empty()
+            && !is_live(sources)
+            && sources.entries.iter().any(is_long)
+    }
+
+    fn first_screen(&mut self, sources: CatalogContents) -> Update {
+        let (report, progress) = self.engine.first_screen(&sources);
+        self.report = report.into();
+        self.timeout = Some(Duration::ZERO);
+        self.update(sources, Some(progress))
+    }
+
+    /// True once at most: when all logs are whole and on screen, and their scan will take long.
+    fn should_look_ahead(&self, sources: &CatalogContents) -> bool {
+        if self.has_looked_ahead || self.has_concluded() || !lists_logs_of(&self.report, sources) {
+            return false;
+        }
+        let is_long = self.engine.progress().bytes_left() >= self.engine.look_ahead_from;
+        is_long && are_all_whole(sources)
+    }
+
+    fn look_ahead(&mut self, sources: CatalogContents) -> Update {
+        let (report, cause) = self.engine.look_ahead(&sources);
+        self.has_looked_ahead = true;
+        self.report = report.into();
+        self.provisional_cause = cause.map(Arc::new);
+        self.timeout = Some(Duration::ZERO);
+        self.update(sources, Some(self.engine.progress()))
+    }
+
+    fn budget(&self, sources: &CatalogContents) -> u64 {
+        if self.engine.progress().done_bytes == 0 {
+            // One block is enough to show a log.
+            BLOCK
+        } else if is_live(sources) && self.engine.is_reading_earlier_runs(sources) {
+            SHORT_SLICE
+        } else {
+            SLICE
+        }
+    }
+
+    fn take(&mut self, sources: CatalogContents) -> Update {
+        let is_caught_up = self.engine.advance(&sources, self.budget(&sources));
         let is_loading = is_loading(&sources);
         let has_enough = is_caught_up && (!is_loading || self.has_concluded());
         let is_ready = has_enough || self.is_overdue(&sources);
@@ -96,20 +169,31 @@ impl Watcher<'_> {
             None
         };
         let progress = (!is_caught_up || is_loading).then(|| self.engine.progress());
+        self.update(sources, progress)
+    }
+
+    fn update(&self, mut sources: CatalogContents, progress: Option<Progress>) -> Update {
         // A pending report counts as a running source.
-        if is_stale {
+        if self.is_stale(&sources) {
             sources.running_sources = sources.running_sources.max(1);
         }
-        let report = self.report.clone();
         Update {
-            report,
+            report: self.report.clone(),
             sources,
             progress,
+            provisional_cause: self.provisional_cause.clone(),
         }
     }
 
     fn has_concluded(&self) -> bool {
         self.report.complete && !self.report.logs.is_empty()
+    }
+
+    /// Whether the last live log has ended since the report was made. Its verdict should not wait for a pause.
+    fn has_build_ended(&self, sources: &CatalogContents) -> bool {
+        let was_live = |log: &Log| log.activity == LogActivity::Writing;
+        let is_closed = |entry: &Arc<LogEntry>| entry.buffer.is_closed();
+        self.report.logs.iter().any(was_live) && sources.entries.iter().all(is_closed)
     }
 
     fn is_stale(&self, sources: &CatalogContents) -> bool {
@@ -118,9 +202,9 @@ impl Watcher<'_> {
 
     /// The scan may never catch up with a live log, so that is diagnosed as far as it has got.
     fn is_overdue(&self, sources: &CatalogContents) -> bool {
-        let mut entries = sources.entries.iter();
-        let is_live = entries.any(|entry| entry.activity == LogActivity::Writing);
-        is_live && Instant::now() >= self.due + SLOWEST
+        // After a look ahead, jobs hold lines that are not yet scanned, and would keep a diagnosis made without them.
+        let is_indexed_ahead = self.has_looked_ahead && !self.has_concluded();
+        is_live(sources) && !is_indexed_ahead && Instant::now() >= self.due + SLOWEST
     }
 
     /// `is_ready` says that enough has been scanned for a diagnosis. Until then the logs are only listed.
@@ -128,17 +212,35 @@ impl Watcher<'_> {
         let started = Instant::now();
         let has_concluded = self.has_concluded();
         let has_other_logs = !lists_logs_of(&self.report, sources);
-        let is_due = started >= self.due || !has_concluded || has_other_logs;
+        let is_due = started >= self.due
+            || !has_concluded
+            || has_other_logs
+            || self.has_build_ended(sources);
         if is_ready && is_due && self.is_stale(sources) {
             let complete = true;
             self.report = self.engine.report(sources, complete).into();
+            self.provisional_cause = None;
             self.due = Instant::now() + FASTEST.max(PAUSE_FACTOR * started.elapsed());
             self.reported_version = is_caught_up.then_some(sources.version);
         } else if has_other_logs && !has_concluded {
             let complete = false;
             self.report = self.engine.report(sources, complete).into();
+            self.provisional_cause = None;
         }
     }
+}
+
+fn is_live(sources: &CatalogContents) -> bool {
+    let mut entries = sources.entries.iter();
+    entries.any(|entry| entry.activity == LogActivity::Writing)
+}
+
+/// Whether no log will grow or be added, unless it is asked for. A source with deferred logs stays to serve them.
+fn are_all_whole(sources: &CatalogContents) -> bool {
+    let is_deferred = |entry: &Arc<LogEntry>| entry.activity == LogActivity::Deferred;
+    let is_whole = |entry: &Arc<LogEntry>| entry.buffer.is_closed() || is_deferred(entry);
+    let has_listed_all = sources.running_sources == 0 || sources.entries.iter().any(is_deferred);
+    has_listed_all && sources.entries.iter().all(is_whole)
 }
 
 /// Whether some finished log is still being downloaded or unpacked.
@@ -159,7 +261,6 @@ fn lists_logs_of(report: &Report, sources: &CatalogContents) -> bool {
 mod tests {
     use super::*;
     use crate::engine::tests::engine;
-    use crate::source::LogEntry;
 
     #[test]
     fn a_buffer_that_its_source_replaces_is_dropped() {

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -34,7 +35,7 @@ pub enum LogActivity {
     Writing,
     /// A followed file has stopped growing. Its build may be over, or only silent.
     Quiet,
-    /// A remote log that is not fetched until it is wanted.
+    /// A log that is not read until it is wanted: a remote one, or an earlier run whose diagnosis is cached.
     Deferred,
 }
 
@@ -55,6 +56,8 @@ pub struct LogEntry {
     pub stub: bool,
     /// The entry is no longer shown: the CI has stopped listing its job, or a save superseded its run.
     pub is_withdrawn: bool,
+    /// For a recorded run: where to cache what was read from its log. The file is deleted with the run.
+    pub cache_file: Option<PathBuf>,
 }
 
 impl LogEntry {
@@ -70,6 +73,7 @@ impl LogEntry {
             activity: LogActivity::Finished,
             stub: false,
             is_withdrawn: false,
+            cache_file: None,
         }
     }
 
@@ -218,10 +222,11 @@ impl Catalog {
         contents.clone()
     }
 
-    /// Asks for deferred logs to be fetched.
+    /// Asks for deferred logs to be read, by their source or by the engine.
     pub fn want(&self, logs: impl IntoIterator<Item = LogId>) {
         self.requests.lock().logs.extend(logs);
         self.requested.notify_all();
+        self.notify();
     }
 
     /// Asks endless sources, such as followed files, to finish.

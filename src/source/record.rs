@@ -29,6 +29,7 @@ const PARTIAL_FORMAT: u32 = 2;
 
 const LOG_FILE: &str = "log";
 const RECORD_FILE: &str = "run.json";
+const CACHE_FILE: &str = "cache";
 pub const DAMAGED: &str = "this recorded run is damaged, and is left out; \
                            delete its folder, or use `whyred runs --clear`";
 /// The most runs kept for one directory. All directories that no longer exist share one such limit.
@@ -188,15 +189,18 @@ pub struct StoredRun {
 }
 
 impl StoredRun {
-    fn read(folder: PathBuf) -> Option<Self> {
-        let json = fs::read(folder.join(RECORD_FILE)).ok()?;
-        let record = RunRecord::parse(&json)?;
+    fn new(record: RunRecord, folder: PathBuf) -> Self {
         let bytes = fs::metadata(folder.join(LOG_FILE)).map_or(0, |log| log.len());
-        Some(Self {
+        Self {
             record,
             bytes,
             folder,
-        })
+        }
+    }
+
+    fn read(folder: PathBuf) -> Option<Self> {
+        let json = fs::read(folder.join(RECORD_FILE)).ok()?;
+        Some(Self::new(RunRecord::parse(&json)?, folder))
     }
 
     pub fn open(&self, catalog: &Catalog) {
@@ -205,12 +209,19 @@ impl StoredRun {
             Ok(buffer) => {
                 let entry = LogEntry {
                     buffer: buffer.into(),
+                    cache_file: self.cache_file(),
                     ..LogEntry::new(0, label(&path))
                 };
                 catalog.add(self.record.apply_to(entry));
             }
             Err(error) => catalog.unreadable(&label(&path), reason(&error)),
         }
+    }
+
+    /// `None` if the run has no log.
+    pub fn cache_file(&self) -> Option<PathBuf> {
+        let has_log = self.record.log_lost.is_none();
+        has_log.then(|| self.folder.join(CACHE_FILE))
     }
 
     pub fn delete(&self) -> io::Result<()> {
@@ -388,8 +399,7 @@ impl Recorder {
         self.log.write_all(bytes)
     }
 
-    /// Returns the record as it was stored.
-    pub fn finish(self, mut record: RunRecord) -> io::Result<RunRecord> {
+    pub fn finish(self, mut record: RunRecord) -> io::Result<StoredRun> {
         record.log_lost = self.log_lost;
         let mut facts = create_private_file(&self.folder.path().join(RECORD_FILE))?;
         facts.write_all(&serde_json::to_vec_pretty(&record)?)?;
@@ -400,10 +410,11 @@ impl Recorder {
         // Windows cannot rename a folder that holds an open file.
         drop(facts);
         drop(self.log);
-        fs::rename(self.folder.path(), self.store.folder.join(name))?;
+        let folder = self.store.folder.join(name);
+        fs::rename(self.folder.path(), &folder)?;
         // The run is stored by now, and the next run prunes again.
         let _ = self.store.prune(&record, self.retention);
-        Ok(record)
+        Ok(StoredRun::new(record, folder))
     }
 }
 

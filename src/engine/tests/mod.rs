@@ -14,7 +14,8 @@ use super::report::Report;
 use super::{Engine, EngineSettings};
 use crate::buffer::BLOCK;
 use crate::buffer::blocks::Block;
-use crate::model::{Span, Step};
+use crate::diagnose::{TargetIndex, WantedTargets, outcomes_of};
+use crate::model::{Span, Status, Step, Target};
 use crate::search::{LineFilter, Query, SearchPattern};
 use crate::source::{Catalog, LogEntry};
 use crate::testing::RULES;
@@ -171,6 +172,20 @@ proptest! {
                 prop_assert!(is_inside(finding.extent) && finding.extent.holds(0, finding.line), "{finding:?}");
                 prop_assert!(!finding.message.contains(crate::text::is_hidden), "{finding:?}");
             }
+        }
+    }
+
+    #[test]
+    fn an_index_of_all_targets_gives_the_outcomes_that_a_search_for_them_does(log in any_log()) {
+        let report = read(&log, &[], 0);
+        let words = Vec::from_iter(LINES.split_whitespace().map(Target::from));
+        for (_, job) in report.runs.cells() {
+            let builds = if job.status == Status::Passed { Vec::new() } else { words.clone() };
+            let wanted = WantedTargets { tests: words.clone(), builds };
+            let sought = outcomes_of(report.text_of(job), &RULES, &wanted);
+            let indexed = TargetIndex::read(report.text_of(job), &RULES).into_outcomes(&wanted);
+            prop_assert_eq!(sought.by_target, indexed.by_target);
+            prop_assert_eq!(sought.with_passed_title, indexed.with_passed_title);
         }
     }
 

@@ -250,6 +250,7 @@ impl Slot {
             stub: is_empty && (self.state == FetchState::Done || job.log.is_none()),
             is_withdrawn: self.is_withdrawn,
             xml_lines: Arc::default(),
+            cache_file: None,
         }
     }
 }

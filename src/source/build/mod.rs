@@ -19,7 +19,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use super::catalog::{Catalog, LogActivity, LogEntry};
 use super::git::checkout_root;
 use super::reason;
-use super::record::{Recorder, Retention, RunRecord, RunStore};
+use super::record::{Recorder, Retention, RunRecord, RunStore, StoredRun};
 use crate::buffer::Buffer;
 use crate::model::{LogId, Partial};
 use crate::platform::child::{ProcessTree, StopRequest};
@@ -207,17 +207,19 @@ impl LocalBuild {
             self.end_processes(&mut self.state.lock());
         }
         let is_superseded = self.record_end(&mut record, status);
+        let mut stored = None;
         if !is_superseded {
             if let Ok((setup, snapshot)) = snapshots.join() {
                 record.setup = Some(setup.into_checksum());
                 record.changes = snapshot.as_ref().and_then(CodeSnapshot::changes_id);
                 record.commit = snapshot.map(|snapshot| snapshot.commit);
             }
-            output.finish(&record, &self.catalog);
+            stored = output.finish(&record, &self.catalog);
         }
         self.catalog.update(log, |entry| {
             *entry = record.apply_to(entry.clone());
             entry.is_withdrawn = is_superseded;
+            entry.cache_file = stored.and_then(|stored| stored.cache_file());
         });
         self.catalog.finish(log);
 
@@ -356,21 +358,22 @@ impl OutputTee {
     }
 
     /// Records the run, and reports any copy that failed.
-    fn finish(self, record: &RunRecord, catalog: &Catalog) {
+    fn finish(self, record: &RunRecord, catalog: &Catalog) -> Option<StoredRun> {
         let command = record.command_line();
         if let Err(error) = self.buffer {
             let message = format!("the rest of the output is not shown: {}", reason(&error));
             catalog.unreadable(&command, message);
         }
-        let Some(recorder) = self.recorder else {
-            return;
-        };
-        let message = match recorder.and_then(|recorder| recorder.finish(record.clone())) {
-            Ok(stored) => stored.lost_log_message(),
-            Err(error) => Some(format!("this run was not recorded: {}", reason(&error))),
+        let stored = self
+            .recorder?
+            .and_then(|recorder| recorder.finish(record.clone()));
+        let message = match &stored {
+            Ok(stored) => stored.record.lost_log_message(),
+            Err(error) => Some(format!("this run was not recorded: {}", reason(error))),
         };
         if let Some(message) = message {
             catalog.remark(&command, message);
         }
+        stored.ok()
     }
 }

@@ -4,6 +4,7 @@ mod detail;
 mod filters;
 mod folds;
 mod panes;
+mod provisional;
 mod random;
 
 use std::cell::RefCell;
@@ -100,7 +101,7 @@ impl Driver {
         self.send(Event::Analysis(Update {
             report,
             sources,
-            progress: None,
+            ..Update::default()
         }))
     }
 
