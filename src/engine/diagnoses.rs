@@ -6,6 +6,8 @@ use std::sync::Arc;
 use super::arrange::set_running;
 use super::job_cache::{JobCache, JobState, refresh};
 use super::log::Log;
+use super::recorded::read_job;
+use super::run_cache::Part;
 use super::scan::Scan;
 use crate::buffer::pool;
 use crate::diagnose::{Baseline, diagnose};
@@ -50,7 +52,9 @@ impl Diagnoser {
         let passing_runs = tasks.iter().filter_map(|&(_, passing_run)| passing_run);
         let keyed = passing_runs.map(|job| (JobState::of(logs, job), job));
         refresh(&mut self.baselines, keyed, |job| {
-            Baseline::read(JobText { job, logs }, rules)
+            read_job(logs, job, Part::Baseline, (), |text| {
+                Baseline::read(text, rules)
+            })
         });
 
         let results = pool::map(tasks, |(job, passing_run)| {
@@ -59,7 +63,7 @@ impl Diagnoser {
                 is_quiet: is_quiet(logs, job),
                 passing_run: passing_run.map(|job| JobState::of(logs, job)),
             };
-            let diagnosis = self.diagnosis_of(JobText { job, logs }, rules, &key);
+            let diagnosis = self.diagnosis_of(logs, job, rules, &key);
             (key, diagnosis)
         });
         self.diagnoses.clear();
@@ -76,19 +80,27 @@ impl Diagnoser {
         (runs, diagnoses.collect())
     }
 
-    fn diagnosis_of(&self, text: JobText, rules: &Rules, key: &DiagnosisKey) -> Diagnosis {
+    fn diagnosis_of(
+        &self,
+        logs: &Vec<Log>,
+        job: &Job,
+        rules: &Rules,
+        key: &DiagnosisKey,
+    ) -> Diagnosis {
         if let Some(known) = self.diagnoses.get(key) {
             return known.clone();
         }
         let passing_run = key.passing_run.as_ref();
         let baseline = passing_run.map(|state| &*self.baselines[state]);
-        let diagnosis = diagnose(text, rules, baseline);
-        if !seems_to_run(text.job, &diagnosis, key.is_quiet) {
+        let excused = baseline.map(Baseline::checksum).unwrap_or_default();
+        let read = |text: JobText| diagnose(text, rules, baseline);
+        let diagnosis = read_job(logs, job, Part::Diagnosis, excused, read);
+        if !seems_to_run(job, &diagnosis, key.is_quiet) {
             return diagnosis;
         }
-        let mut job = text.job.clone();
+        let mut job = job.clone();
         set_running(&mut job);
-        diagnose(JobText { job: &job, ..text }, rules, None)
+        diagnose(JobText { job: &job, logs }, rules, None)
     }
 }
 
