@@ -28,6 +28,9 @@ pub fn lines(state: &State, room: BannerSpace) -> Vec<Line<'static>> {
     if room.message_rows == 0 {
         return Vec::new();
     }
+    if let Some(cause) = state.provisional_cause() {
+        return provisional(state, cause, room);
+    }
     let Some(primary) = state.primary_finding() else {
         return without_cause(state, room);
     };
@@ -67,6 +70,13 @@ pub fn lines(state: &State, room: BannerSpace) -> Vec<Line<'static>> {
     }
     lines.resize(height, Line::default());
     lines
+}
+
+fn provisional(state: &State, cause: &Finding, room: BannerSpace) -> Vec<Line<'static>> {
+    let theme = &state.settings.theme;
+    let style = theme.warning.patch(theme.strong);
+    let label = format!(" ? provisional cause on line {}:", cause.line);
+    message(state, cause, Span::styled(label, style), room)
 }
 
 fn without_cause(state: &State, room: BannerSpace) -> Vec<Line<'static>> {

@@ -121,7 +121,11 @@ impl Hints<'_> {
         let state = self.state;
         if state.primary_finding().is_some() && state.is_running() {
             self.add_as(&[Action::Cause], "first error");
-        } else if state.primary_finding().is_some() {
+        } else if state
+            .primary_finding()
+            .or(state.provisional_cause())
+            .is_some()
+        {
             self.add(&[Action::Cause]);
         }
         if self.has_mark(|role| role <= Role::Error) {

@@ -81,7 +81,7 @@ fn view_facts(state: &State, view: &View, log: &Log) -> Line<'static> {
     if state.is_live() && state.is_running() {
         if state.placement.is_at_end() {
             facts.push_span(Span::styled(" following ", theme.good));
-        } else {
+        } else if !state.placement.is_automatic() || state.report().complete {
             let new = count(lines.saturating_sub(state.paused_at), "new line");
             facts.push_span(Span::styled(format!(" paused, {new} "), theme.matched));
         }
@@ -211,6 +211,7 @@ fn why_empty(state: &State) -> String {
         (Some(filter), _) if !filter.search.progress(here.log, log).is_done() => "searching…",
         (Some(filter), _) if filter.is_diff() => "Nothing is new.",
         (Some(_), _) => "No line matches.",
+        (None, LogActivity::Deferred) if log.is_only_cached() => "reading…",
         (None, LogActivity::Deferred) => "fetching…",
         (None, LogActivity::Writing | LogActivity::Quiet) => note.unwrap_or("No output yet."),
         (None, LogActivity::Finished) if state.report().complete => "This log is empty.",

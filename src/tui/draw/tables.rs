@@ -179,6 +179,7 @@ impl MatrixPainter<'_> {
         let rest = self.room.saturating_sub(line.width());
         if job.status == Status::Failed
             && rest >= SHORTEST_EXPLANATION
+            && report.complete
             && let Some(why) = words::explanation(report, cell)
         {
             line.push_span(fit(&format!("  {why}"), rest));

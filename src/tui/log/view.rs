@@ -211,11 +211,17 @@ impl View {
         }
     }
 
-    /// Opens the folds around the cursor.
+    /// Opens the folds around the cursor, and scrolls to the start of its line.
     pub fn reveal(&mut self, context: &ViewContext) {
-        self.cursor = self.cursor.clamp(1, context.log.lines_now().max(1));
-        self.folds.reveal(context, &self.reader, self.cursor);
+        // A deferred log may have lines that are not yet indexed.
+        let last = context.log.lines_now().max(context.log.lines);
+        self.cursor = self.cursor.clamp(1, last.max(1));
+        self.open_folds_at_cursor(context);
         self.left = 0;
+    }
+
+    pub fn open_folds_at_cursor(&mut self, context: &ViewContext) {
+        self.folds.reveal(context, &self.reader, self.cursor);
     }
 
     /// Whether the lines from the cursor up to `last` are on screen, and clear of its edges.

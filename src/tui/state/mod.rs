@@ -186,10 +186,13 @@ impl State {
         let scope = self.scope();
         let on_screen = self.cursor().map(|here| here.log);
         let report = &self.analysis.report;
+        // A deferred log's envelope is not known, so its lines cannot be matched yet.
+        let is_read = |&log: &LogId| report.logs[log].activity != LogActivity::Deferred;
         if let Some(active) = &mut self.search.active {
             active.regions = scope.regions(report, self.cell);
             let mut logs = Vec::from_iter(on_screen);
             logs.extend(active.logs());
+            logs.retain(is_read);
             active.search.cover(report, logs);
         }
         // A diff is of one log's lines, so it ends when another log is shown.
@@ -200,7 +203,9 @@ impl State {
             self.filter = None;
         }
         if let Some(filter) = &self.filter {
-            filter.search.cover(report, Vec::from_iter(on_screen));
+            filter
+                .search
+                .cover(report, Vec::from_iter(on_screen.filter(is_read)));
         }
     }
 
@@ -215,6 +220,14 @@ impl State {
             .iter()
             .filter(|finding| job.is_failed_by(finding));
         errors.min_by_key(|finding| finding.line)
+    }
+
+    /// The provisional cause, if it is the selected job's.
+    pub fn provisional_cause(&self) -> Option<&Finding> {
+        let cause = self.analysis.provisional_cause.as_deref()?;
+        self.job()?
+            .holds(cause.extent.log, cause.line)
+            .then_some(cause)
     }
 
     /// The selected job's findings, and the findings that belong to no job.

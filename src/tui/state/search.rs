@@ -21,6 +21,8 @@ pub struct SearchState {
     pub queued: VecDeque<Direction>,
     /// The job and line on screen when the prompt was opened.
     pub origin: Option<SearchOrigin>,
+    /// A diff was asked for, and waits for a recorded run to be scanned.
+    pub awaits_diff: bool,
 }
 
 /// A jump to a match, which waits until the search has found one.

@@ -69,6 +69,10 @@ pub fn copy_command(state: &mut State) -> Option<Effect> {
 }
 
 pub fn copy_report(state: &mut State) -> Option<Effect> {
+    if state.log().is_some_and(|log| log.is_only_cached()) {
+        state.notify("still scanning");
+        return None;
+    }
     let Some(failure) = state.failure_here() else {
         state.notify("there is no failure here");
         return None;

@@ -21,6 +21,9 @@ pub fn to_cause(state: &mut State) {
     let report = state.report();
     if !report.complete {
         state.placement = Placement::Automatic(None);
+        if state.analysis.provisional_cause.is_some() {
+            return state.notify("still scanning: the view moves again if the cause is another");
+        }
         return state.notify("still scanning: the view moves to the cause when it is known");
     }
     if state.job().is_some_and(|job| job.status == Status::Failed) {

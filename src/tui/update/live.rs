@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::{Effect, navigate};
+use super::{Effect, navigate, provisional, search};
 use crate::diagnose::{Unselectable, only_failed_tests};
 use crate::engine::{Report, Update};
 use crate::history::Cell;
@@ -11,6 +11,7 @@ use crate::model::{DiagnosedJob, Partial, Status};
 use crate::source::{LogActivity, STANDARD_INPUT};
 use crate::tui::actions::Action;
 use crate::tui::content::failures;
+use crate::tui::log::View;
 use crate::tui::state::layers::OverlayKind;
 use crate::tui::state::{BuildState, Placement, State, WatchedLog};
 
@@ -18,6 +19,7 @@ use crate::tui::state::{BuildState, Placement, State, WatchedLog};
 const STOPPING: &str = "stopping the build";
 
 pub fn apply_update(state: &mut State, update: Update) -> Vec<Effect> {
+    let is_reading_early = !state.report().complete && is_reading_line(state);
     let old = std::mem::replace(&mut state.analysis, update);
     let sources = &state.analysis.sources;
     if sources.notice_count != old.sources.notice_count || sources.fatal != old.sources.fatal {
@@ -41,9 +43,25 @@ pub fn apply_update(state: &mut State, update: Update) -> Vec<Effect> {
         effects.extend(watch_running_jobs(state));
         effects.extend(note_end_of_log(state, &old.report));
         choose_job(state, &old.report);
+        if is_reading_early {
+            // The new report may fold the step that the line is in.
+            state.move_view(View::open_folds_at_cursor);
+        }
+        if let Some(cause) = &old.provisional_cause
+            && state.report().complete
+        {
+            provisional::announce_correction(state, cause);
+        }
+        effects.extend(search::resume_diff(state));
     }
     state.extend_searches();
     effects
+}
+
+/// Whether the user has put the cursor on a line that is not folded.
+fn is_reading_line(state: &State) -> bool {
+    let is_unfolded = || state.cursor_item().is_some_and(|item| item.fold.is_none());
+    state.placement == Placement::Manual && is_unfolded()
 }
 
 fn carry_over_selections(state: &mut State, old: &Report) {

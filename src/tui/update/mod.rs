@@ -9,6 +9,7 @@ mod navigate;
 mod overlay;
 mod panes;
 mod prompt;
+mod provisional;
 mod search;
 
 use crossterm::event::{Event as Input, KeyEvent, KeyEventKind};
@@ -110,6 +111,8 @@ fn handle_input(state: &mut State, input: Input) -> Option<Effect> {
 
 fn handle_key(state: &mut State, key: KeyEvent) -> Option<Effect> {
     state.message = None;
+    state.search.awaits_diff = false;
+    provisional::note_key(state);
     if state.prompt.is_some() {
         return prompt::edit(state, |prompt, history| prompt.key(key, history));
     }

@@ -1,5 +1,6 @@
 //! Moves the log view to a line or a job, on request or automatically.
 
+use super::provisional;
 use crate::engine::Report;
 use crate::history::Cell;
 use crate::line::Position;
@@ -242,6 +243,9 @@ pub fn place_automatically(state: &mut State) {
     let Some(job) = report.runs.job(state.cell) else {
         return;
     };
+    if state.placement.is_automatic() && provisional::show(state) {
+        return;
+    }
     if state.view.is_none() || (state.placement.is_automatic() && !report.complete) {
         open_log(state, job.log);
         fit_view(state);

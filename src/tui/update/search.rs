@@ -276,6 +276,14 @@ pub fn toggle_diff(state: &mut State) -> Option<Effect> {
         state.notify("there is no passing run of this job to compare with");
         return None;
     };
+    let compared = [report.runs.at(passed).log, state.job()?.log];
+    if let Some(log) = compared
+        .into_iter()
+        .find(|&log| report.logs[log].is_only_cached())
+    {
+        state.search.awaits_diff = true;
+        return Some(Effect::Fetch(log));
+    }
     let run = run_name(&report, passed.run);
     let spans = &report.runs.job(passed)?.spans;
     let mut logs = spans.iter().map(|span| span.log);
@@ -299,6 +307,14 @@ pub fn toggle_diff(state: &mut State) -> Option<Effect> {
     set_filter(state, filter);
     state.panes.focus = Pane::Log;
     None
+}
+
+/// Shows the diff that was asked for, once the recorded run that it needs has been scanned.
+pub fn resume_diff(state: &mut State) -> Option<Effect> {
+    if !std::mem::take(&mut state.search.awaits_diff) {
+        return None;
+    }
+    toggle_diff(state)
 }
 
 /// From the selected job's first line in a log to its last.
