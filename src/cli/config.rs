@@ -8,6 +8,7 @@ use etcetera::BaseStrategy;
 use serde::Deserialize;
 use toml::Spanned;
 
+use crate::engine::CacheKey;
 use crate::rules::{CheckoutFile, Definitions, Rules};
 use crate::tui::{Keymap, Theme};
 
@@ -17,6 +18,7 @@ const OVERRIDES_VARIABLE: &str = "WHYRED_RULES";
 
 pub struct Config {
     pub rules: Rules,
+    pub cache_key: Option<CacheKey>,
     pub keymap: Keymap,
     pub theme: Theme,
     /// The explorer prints the cause when it is quit.
@@ -30,8 +32,10 @@ impl Config {
 
     pub fn from_files(paths: &[PathBuf]) -> Result<Self> {
         let files = read_all(paths)?;
+        let overrides = override_files()?;
         let mut config = Self {
-            rules: rules(&files)?,
+            rules: rules(&files, overrides.as_deref())?,
+            cache_key: CacheKey::new((&files, &overrides)),
             keymap: Keymap::default(),
             theme: Theme::default(),
             prints_summary: true,
@@ -104,6 +108,7 @@ struct ExplorerTable {
     summary: Option<bool>,
 }
 
+#[derive(Hash)]
 struct ConfigFile {
     path: PathBuf,
     text: String,
@@ -167,8 +172,8 @@ fn read_all(paths: &[PathBuf]) -> Result<Vec<ConfigFile>> {
     Ok(files)
 }
 
-fn rules(files: &[ConfigFile]) -> Result<Rules> {
-    let rules = with_overrides(Rules::new(definitions(files)?))?;
+fn rules(files: &[ConfigFile], overrides: Option<&[ConfigFile]>) -> Result<Rules> {
+    let rules = with_overrides(Rules::new(definitions(files)?), overrides)?;
     let Some(checkout_file) = files.iter().find(|file| file.is_from_checkout()) else {
         return Ok(rules);
     };
@@ -178,7 +183,7 @@ fn rules(files: &[ConfigFile]) -> Result<Rules> {
     }
     Ok(rules.with_checkout(CheckoutFile {
         path: checkout_file.path.display().to_string(),
-        rules_without_it: with_overrides(Rules::new(own))?,
+        rules_without_it: with_overrides(Rules::new(own), overrides)?,
     }))
 }
 
@@ -197,9 +202,17 @@ fn definitions<'a>(files: impl IntoIterator<Item = &'a ConfigFile>) -> Result<De
     Ok(definitions)
 }
 
-fn with_overrides(rules: Rules) -> Result<Rules> {
-    let Some(list) = std::env::var_os(OVERRIDES_VARIABLE).filter(|list| !list.is_empty()) else {
+fn with_overrides(rules: Rules, overrides: Option<&[ConfigFile]>) -> Result<Rules> {
+    let Some(files) = overrides else {
         return Ok(rules);
+    };
+    Ok(rules.with_overrides(definitions(files).context(OVERRIDES_VARIABLE)?))
+}
+
+/// `None` if the built-in rules are in force.
+fn override_files() -> Result<Option<Vec<ConfigFile>>> {
+    let Some(list) = std::env::var_os(OVERRIDES_VARIABLE).filter(|list| !list.is_empty()) else {
+        return Ok(None);
     };
     let mut paths = Vec::new();
     for path in std::env::split_paths(&list) {
@@ -209,6 +222,5 @@ fn with_overrides(rules: Rules) -> Result<Rules> {
             paths.push(path);
         }
     }
-    let files = read_all(&paths).context(OVERRIDES_VARIABLE)?;
-    Ok(rules.with_overrides(definitions(&files).context(OVERRIDES_VARIABLE)?))
+    read_all(&paths).map(Some).context(OVERRIDES_VARIABLE)
 }

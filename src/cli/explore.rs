@@ -21,6 +21,8 @@ use crate::text::width::clip;
 use crate::tui::{self, Capabilities, ExplorerExit, ExplorerSettings, RequestedLine};
 
 const LONGEST_MESSAGE: usize = 300;
+/// Fewer bytes are scanned before anyone could read a provisional cause.
+const LONG_SCAN: u64 = 32 << 20;
 
 /// The logs, and the build if there is one, that the explorer opens on.
 pub struct ExplorerInput {
@@ -65,11 +67,13 @@ pub fn explore(
         line: input.line,
         build: input.build,
     };
-    let engine = analyse::engine(global, Some(config.rules));
+    let engine = analyse::engine(global, Some(config.rules))
+        .with_run_cache(config.cache_key)
+        .with_look_ahead(LONG_SCAN);
     match tui::explore(engine, input.catalog, options)? {
         ExplorerExit::Signal { status } => Ok(status),
         ExplorerExit::Quit { report, cell } => {
-            if config.prints_summary {
+            if config.prints_summary && report.complete {
                 write_summary(&report, cell, paint, out)?;
             }
             Ok(0)

@@ -63,7 +63,7 @@ pub fn run(args: RunArgs, global: &GlobalArgs, paint: Paint, out: &mut dyn Write
         explored?;
         return Ok(status);
     }
-    let mut engine = analyse::engine(global, Some(config.rules));
+    let mut engine = analyse::engine(global, Some(config.rules)).with_run_cache(config.cache_key);
     if reruns_on_save {
         report_each_run(&mut engine, &catalog, paint, out);
         return Ok(build.end());

@@ -6,6 +6,7 @@
 mod architecture;
 mod awkward;
 mod builds;
+mod caches;
 mod claims;
 mod consoles;
 mod envelopes;
