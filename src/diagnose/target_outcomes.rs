@@ -1,6 +1,9 @@
 //! Finds which of the given tests passed in a job, and which of the given build targets were built.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::runners::{TargetOutcome, TargetOutcomes, find_outcomes};
 use crate::line::{BlockText, Position};
@@ -8,11 +11,18 @@ use crate::model::{Span, Status, Target};
 use crate::rules::{JobText, Rules, Wording};
 use crate::text::path::file_name;
 
-/// The targets to look for.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
+/// The targets to look for. Both lists are sorted, and every run of a job is asked for the same ones.
+#[derive(Clone, Default, PartialEq, Eq)]
 pub struct WantedTargets {
-    pub tests: Vec<Target>,
+    pub tests: Arc<[Target]>,
     pub builds: Vec<Target>,
+}
+
+/// Only the lengths are hashed, since each run's key in a cache holds the targets of all runs.
+impl Hash for WantedTargets {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.tests.len(), self.builds.len()).hash(hasher);
+    }
 }
 
 impl WantedTargets {
@@ -27,9 +37,8 @@ pub fn outcomes_of(text: JobText, rules: &Rules, wanted: &WantedTargets) -> Targ
         outcomes = find_outcomes(text, rules, &wanted.tests);
     }
     if !wanted.builds.is_empty() {
-        let targets = wanted.builds.iter().cloned().collect();
         for &span in &text.job.spans {
-            find_built(text, rules, span, &targets, &mut outcomes.by_target);
+            find_built(text, rules, span, &wanted.builds, &mut outcomes.by_target);
         }
     }
     outcomes
@@ -39,7 +48,7 @@ fn find_built(
     text: JobText,
     rules: &Rules,
     span: Span,
-    targets: &FxHashSet<Target>,
+    targets: &[Target],
     outcomes: &mut FxHashMap<Target, TargetOutcome>,
 ) {
     let wording = rules.wording();
@@ -59,7 +68,7 @@ fn find_built(
 fn built_in_block(
     block_text: &BlockText,
     wording: &Wording,
-    targets: &FxHashSet<Target>,
+    targets: &[Target],
 ) -> Vec<(Target, u32)> {
     let mut built = Vec::new();
     for line in block_text.lines() {
@@ -69,8 +78,8 @@ fn built_in_block(
         }
         let implied = implied_object(content);
         for word in content.split_whitespace().chain(implied.as_deref()) {
-            if let Some(target) = targets.get(word) {
-                built.push((target.clone(), line.index));
+            if let Ok(found) = targets.binary_search_by_key(&word, |target| target) {
+                built.push((targets[found].clone(), line.index));
             }
         }
     }

@@ -123,7 +123,7 @@ fn wanted_by_row(runs: &Runs) -> Vec<WantedInRow> {
                 }
             }
         }
-        let tests = Vec::from_iter(tests);
+        let tests = Arc::from_iter(tests);
         let without_builds = Arc::new(WantedTargets {
             tests: tests.clone(),
             builds: Vec::new(),
@@ -189,7 +189,7 @@ fn restrict_to_partial(
     let counts = job.tests().map(|tests| tests.counts).unwrap_or_default();
     let has_run_all = counts.ran() == chosen.len() as u64;
     let end = job.spans.last().copied().map(Position::end_of);
-    for test in &wanted.tests {
+    for test in wanted.tests.iter() {
         let passed_at = match outcomes.by_target.get(test) {
             _ if !chosen.contains(&**test) => None,
             Some(&TargetOutcome::Passed(at)) => Some(at),

@@ -12,7 +12,7 @@ use super::run::{LogId, Span};
 /// A thing that failed: a test by its full id, an object file, a task, a package.
 pub type Target = Arc<str>;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Counts {
     /// `None` if the runner names only what failed.
     pub passed: Option<u64>,

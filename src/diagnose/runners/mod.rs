@@ -83,9 +83,9 @@ pub fn read_tests(text: JobText, rules: &Rules) -> RunnerResults {
 }
 
 /// The outcome of each of `tests` in the job. A test that both failed and passed may be reported as passed.
-pub fn find_outcomes(text: JobText, rules: &Rules, tests: &[Target]) -> TargetOutcomes {
+pub fn find_outcomes(text: JobText, rules: &Rules, tests: &Arc<[Target]>) -> TargetOutcomes {
     let mut results = RunnerResults::default();
-    results.query = OutcomeQuery::new(tests);
+    results.query = OutcomeQuery::new(tests.clone());
     let mut results = read_into(results, text, rules);
     for test in &results.tests {
         results.query.note_failure(&test.id);

@@ -1,6 +1,5 @@
 //! Looks in a job for the outcomes of tests that failed in other runs, and sums up how far each runner got.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -45,7 +44,7 @@ pub struct RunnerId {
 }
 
 /// The sum of all runs of one runner in a job.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct RunnerSummary {
     /// The number of runs that printed a total.
     pub totals: u64,
@@ -96,7 +95,9 @@ impl RunnerSummary {
 /// The tests whose outcomes are sought, with the evidence found so far.
 #[derive(Default)]
 pub struct OutcomeQuery {
-    tests: BTreeMap<Target, Option<TargetOutcome>>,
+    /// Sorted.
+    tests: Arc<[Target]>,
+    stated: FxHashMap<Target, TargetOutcome>,
     /// Each file, class or package that a runner named, and the line that says that it passed.
     scopes: FxHashMap<String, Option<Position>>,
     passed_titles: FxHashSet<String>,
@@ -107,9 +108,9 @@ pub struct OutcomeQuery {
 }
 
 impl OutcomeQuery {
-    pub fn new(ids: &[Target]) -> Self {
+    pub fn new(tests: Arc<[Target]>) -> Self {
         Self {
-            tests: ids.iter().map(|id| (id.clone(), None)).collect(),
+            tests,
             ..Self::default()
         }
     }
@@ -121,8 +122,10 @@ impl OutcomeQuery {
     pub fn note_pass(&mut self, id: &str, at: Position) {
         self.retries.note_pass(id, at);
         for id in ids_cleared_by_pass(id) {
-            if let Some(outcome) = self.tests.get_mut(id) {
-                *outcome = Some(TargetOutcome::Passed(at));
+            if let Some(test) = starting_with(&self.tests, id).next()
+                && **test == *id
+            {
+                self.stated.insert(test.clone(), TargetOutcome::Passed(at));
             }
         }
     }
@@ -148,19 +151,19 @@ impl OutcomeQuery {
             ends.chain([&***id])
                 .any(|end| self.passed_titles.contains(end))
         };
-        let titled = self.tests.keys().filter(has_passed_title);
+        let titled = self.tests.iter().filter(has_passed_title);
         Some(titled.cloned().collect())
     }
 
     /// Notes a skip, which covers the test's subtests too.
     pub fn note_skip(&mut self, skipped: &str) {
         self.retries.note_skip(skipped);
-        for (id, outcome) in self.tests.range_mut(Target::from(skipped)..) {
-            let Some(rest) = id.strip_prefix(skipped) else {
-                break;
-            };
+        for id in starting_with(&self.tests, skipped) {
+            let rest = &id[skipped.len()..];
             if rest.is_empty() || rest.starts_with('/') || rest.starts_with(" › ") {
-                outcome.get_or_insert(TargetOutcome::Skipped);
+                self.stated
+                    .entry(id.clone())
+                    .or_insert(TargetOutcome::Skipped);
             }
         }
     }
@@ -190,24 +193,27 @@ impl OutcomeQuery {
     }
 
     pub fn outcomes(&self) -> FxHashMap<Target, TargetOutcome> {
-        let mut all = FxHashMap::default();
-        for (id, outcome) in &self.tests {
-            if let Some(outcome) = outcome.or_else(|| self.outcome_of_scope(id)) {
-                all.insert(id.clone(), outcome);
+        let mut all = self.stated.clone();
+        let scopes = self.scopes.keys();
+        for id in scopes.flat_map(|scope| starting_with(&self.tests, scope)) {
+            if let Some(outcome) = self.outcome_of_scope(id) {
+                all.entry(id.clone()).or_insert(outcome);
             }
         }
         all
     }
 
     fn outcome_of_scope(&self, id: &str) -> Option<TargetOutcome> {
-        if self.scopes.is_empty() {
-            return None;
-        }
         let innermost = scopes_of(id)
             .rev()
             .find_map(|scope| self.scopes.get(scope))?;
         Some(innermost.map_or(TargetOutcome::ScopeRan, TargetOutcome::ScopePassed))
     }
+}
+
+fn starting_with<'a>(sorted: &'a [Target], start: &'a str) -> impl Iterator<Item = &'a Target> {
+    let rest = &sorted[sorted.partition_point(|id| **id < *start)..];
+    rest.iter().take_while(move |id| id.starts_with(start))
 }
 
 /// The prefixes of an id that may name a file, class or package, and then the id itself.
