@@ -5,8 +5,10 @@
 //!
 //! A message with a random word in it would get a new signature in every run.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::runs::Runs;
 
@@ -56,11 +58,12 @@ fn variants_of_messages(runs: &Runs) -> Vec<Vec<u64>> {
         {
             let start: Vec<&str> = reason.split(' ').take(WORDS_AT_START).collect();
             let form = (&result.id, line, start, reason.split(' ').count());
-            let variants = by_form.entry(form).or_default();
-            if !variants.contains(&error.signature) {
-                variants.push(error.signature);
-            }
+            by_form.entry(form).or_default().push(error.signature);
         }
+    }
+    for variants in by_form.values_mut() {
+        let mut seen = FxHashSet::default();
+        variants.retain(|&signature| seen.insert(signature));
     }
     let all = by_form.into_values();
     all.filter(|variants| variants.len() >= FEWEST_VARIANTS)
@@ -69,12 +72,17 @@ fn variants_of_messages(runs: &Runs) -> Vec<Vec<u64>> {
 
 /// Maps a signature to the one that replaces it. There are no cycles.
 #[derive(Default)]
-struct Aliases(HashMap<u64, u64>);
+struct Aliases(FxHashMap<u64, u64>);
 
 impl Aliases {
-    fn resolve(&self, mut signature: u64) -> u64 {
-        while let Some(&other) = self.0.get(&signature) {
-            signature = other;
+    /// Shortens the chain of aliases that it follows, which could otherwise grow by one with each run.
+    fn resolve(&mut self, mut signature: u64) -> u64 {
+        while let Some(&next) = self.0.get(&signature) {
+            let Some(&after_next) = self.0.get(&next) else {
+                return next;
+            };
+            self.0.insert(signature, after_next);
+            signature = after_next;
         }
         signature
     }

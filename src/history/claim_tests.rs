@@ -592,3 +592,53 @@ fn versions_that_moved_are_listed_with_those_that_the_cause_names_first() {
         ],
     );
 }
+
+/// In a test build, each outcome that errors share is also worked out afresh and compared.
+#[test]
+fn tests_that_fail_alike_keep_their_own_histories() {
+    let output = |failed: &[&str], passed: &[&str]| {
+        let passes = passed
+            .iter()
+            .map(|name| format!("tests/test_cart.py::test_{name} PASSED [ 50%]\n"));
+        let mut text = String::from_iter(passes) + "==== short test summary info ====\n";
+        for name in failed {
+            text += &format!("FAILED tests/test_cart.py::test_{name} - KeyError: 'total'\n");
+        }
+        text + &format!(
+            "==== {} failed, {} passed in 1.00s ====\n",
+            failed.len(),
+            passed.len()
+        )
+    };
+    let report = diagnosed(&[
+        (
+            "try1.log",
+            build('a', &output(&["adds", "pays"], &["sums"]), "FAILURE"),
+        ),
+        (
+            "try2.log",
+            build('b', &output(&["ships"], &["adds", "sums"]), "FAILURE"),
+        ),
+        (
+            "try3.log",
+            build('c', &output(&["ships", "taxes"], &["sums"]), "FAILURE"),
+        ),
+    ]);
+    let mut histories = Vec::new();
+    for failure in list(&report.json()["failures"]) {
+        for target in list(&failure["targets"]) {
+            let (_, name) = string(target).rsplit_once('_').unwrap();
+            histories.push(format!("{name} {}", string(&failure["history"])));
+        }
+    }
+    histories.sort();
+    assert_eq!(
+        histories,
+        [
+            "adds fixed",
+            "pays unknown",
+            "ships persistent",
+            "taxes new"
+        ]
+    );
+}

@@ -4,9 +4,11 @@
 //! flaky or also fails on the base hides no new one.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::only_on::Matrices;
 use super::runs::{Cell, Runs};
@@ -18,7 +20,7 @@ use crate::model::{
 use crate::rules::{JobText, Rules, ScannedLogs};
 
 /// Returns the failures, the most important first.
-pub fn group(runs: &Runs, members: Vec<TargetFailure>) -> Vec<Failure> {
+pub fn group(runs: &Runs, members: &[TargetFailure]) -> Vec<Failure> {
     let mut failures = failures_of(runs, members);
     let mut matrices = Matrices::new(runs);
     for failure in &mut failures {
@@ -56,11 +58,11 @@ impl Importance {
 }
 
 /// Returns the failures in the order in which jobs first list them.
-fn failures_of(runs: &Runs, members: Vec<TargetFailure>) -> Vec<Failure> {
-    let mut by_signature: HashMap<Option<u64>, Vec<TargetFailure>> = HashMap::new();
+fn failures_of(runs: &Runs, members: &[TargetFailure]) -> Vec<Failure> {
+    let mut by_signature: FxHashMap<Option<u64>, Vec<&TargetFailure>> = FxHashMap::default();
     // A test that failed only in passing jobs is shown in the table of tests, and is not a failure.
-    let fails_a_job = |member: &TargetFailure| member.errors.iter().any(|error| error.fails_job);
-    for member in members.into_iter().filter(fails_a_job) {
+    let fails_a_job = |member: &&TargetFailure| member.errors.iter().any(|error| error.fails_job);
+    for member in members.iter().filter(fails_a_job) {
         let group = by_signature.entry(member.signature).or_default();
         group.push(member);
     }
@@ -91,14 +93,14 @@ fn listing_order(sighting: &Sighting) -> (Cell, usize) {
 
 /// Splits `members`, which all have the signature of `finding`, by their claims. The part that is most likely the
 /// user's own keeps that signature.
-fn parts_of(runs: &Runs, finding: &Finding, members: Vec<TargetFailure>) -> Vec<Failure> {
+fn parts_of(runs: &Runs, finding: &Finding, members: Vec<&TargetFailure>) -> Vec<Failure> {
     let mut parts: Vec<Failure> = Vec::new();
-    let mut positions = HashMap::new();
+    let mut positions = FxHashMap::default();
     for member in members {
         let key = PartKey::of(&member.claims);
         let position = *positions.entry(key).or_insert(parts.len());
         if position == parts.len() {
-            parts.push(new_part(runs, finding, &member));
+            parts.push(new_part(runs, finding, member));
         }
         add_member(&mut parts[position], member);
     }
@@ -190,14 +192,21 @@ fn new_part(runs: &Runs, finding: &Finding, member: &TargetFailure) -> Failure {
     }
 }
 
-fn add_member(part: &mut Failure, member: TargetFailure) {
+fn add_member(part: &mut Failure, member: &TargetFailure) {
     let first_failed = |claims: &Claims| claims.since.map(|since| since.first_failed);
     if first_failed(&member.claims) < first_failed(&part.claims) {
-        part.claims = member.claims;
+        part.claims.clone_from(&member.claims);
     }
-    part.targets.extend(member.target);
-    part.seen
-        .extend(member.errors.iter().map(|error| error.sighting));
+    part.targets.extend(member.target.clone());
+    for sighting in member.errors.iter().map(|error| error.sighting) {
+        // Only a job's first sighting is kept in the end, and a flood has one for each target.
+        let is_later = |last: &Sighting| {
+            Cell::of(last) == Cell::of(&sighting) && listing_order(last) <= listing_order(&sighting)
+        };
+        if !part.seen.last().is_some_and(is_later) {
+            part.seen.push(sighting);
+        }
+    }
 }
 
 /// Whether the part is the cause in a current job, or for a past failure in any job.
@@ -216,53 +225,94 @@ pub fn assign_to_parts(
     logs: &dyn ScannedLogs,
     rules: &Rules,
 ) {
-    let mut parts: Vec<&Failure> = failures.iter().collect();
-    parts.retain(|failure| failure.split_from.is_some());
-    parts.sort_by_key(|part| {
-        // In a tie, a finding keeps its original signature.
-        let has_new_signature = part.split_from != Some(part.signature);
-        (PartOrder::of(part), has_new_signature)
-    });
-
-    let mut assigned: HashSet<(Cell, usize)> = HashSet::new();
-    for part in parts {
-        let targets: HashSet<&Target> = part.targets.iter().collect();
-        for cell in part.seen.iter().map(Cell::of) {
-            let is_current = runs.is_current(cell);
-            let job = runs.at_mut(cell);
-            for index in 0..job.findings().len() {
-                let finding = &job.findings()[index];
-                if !is_in_part(finding, part, &targets) || !assigned.insert((cell, index)) {
-                    continue;
-                }
-                let mut finding = finding.clone();
-                finding.signature = part.signature;
-                // Putting another target first reads the log, which is not worth it for a past job.
-                if is_current {
-                    put_target_first(&targets, &mut finding, job, logs, rules);
-                }
-                job.diagnosis.findings[index] = finding;
+    let parts = Parts::of(failures);
+    for (&cell, first_parts) in &parts.first_in_job {
+        let is_current = runs.is_current(cell);
+        let job = runs.at_mut(cell);
+        for index in 0..job.findings().len() {
+            let finding = &job.findings()[index];
+            let whole = finding.signature;
+            let Some(&first) = first_parts.get(&whole) else {
+                continue;
+            };
+            let targets = finding.targets.iter();
+            let ranks = targets.filter_map(|target| parts.rank_of(whole, target, cell));
+            // A finding with no target is in every part.
+            let Some(rank) = ranks.min().or(finding.targets.is_empty().then_some(first)) else {
+                continue;
+            };
+            let mut finding = finding.clone();
+            finding.signature = parts.ranked[rank].signature;
+            // Putting another target first reads the log, which is not worth it for a past job.
+            if is_current {
+                let is_of_part =
+                    |target: &&Target| parts.rank_of(whole, target, cell) == Some(rank);
+                let shown = finding.targets.iter().find(is_of_part).cloned();
+                put_target_first(&shown.iter().collect(), &mut finding, job, logs, rules);
             }
-            sign_tests(job, part, &targets);
+            job.diagnosis.findings[index] = finding;
         }
+        sign_tests(job, cell, &parts);
     }
 }
 
-/// A finding with no target is in every part.
-fn is_in_part(finding: &Finding, part: &Failure, targets: &HashSet<&Target>) -> bool {
-    let is_of_part = |target| targets.contains(target);
-    part.split_from == Some(finding.signature)
-        && (finding.targets.is_empty() || finding.targets.iter().any(is_of_part))
+/// The parts of all split failures. A rank is an index in `ranked`.
+struct Parts<'a> {
+    /// The part that is most likely the user's own comes first.
+    ranked: Vec<&'a Failure>,
+    /// Ranks, by the whole failure's signature and a target.
+    by_target: FxHashMap<(u64, &'a str), usize>,
+    /// For each job, the lowest rank that it has of each whole failure.
+    first_in_job: BTreeMap<Cell, FxHashMap<u64, usize>>,
 }
 
-fn sign_tests(job: &mut DiagnosedJob, part: &Failure, targets: &HashSet<&Target>) {
+impl<'a> Parts<'a> {
+    fn of(failures: &'a [Failure]) -> Self {
+        let mut ranked: Vec<&Failure> = failures.iter().collect();
+        ranked.retain(|failure| failure.split_from.is_some());
+        ranked.sort_by_key(|part| {
+            // In a tie, a finding keeps its original signature.
+            let has_new_signature = part.split_from != Some(part.signature);
+            (PartOrder::of(part), has_new_signature)
+        });
+        let mut by_target = FxHashMap::default();
+        let mut first_in_job: BTreeMap<Cell, FxHashMap<u64, usize>> = BTreeMap::new();
+        for (rank, part) in ranked.iter().enumerate() {
+            let whole = part.split_from.unwrap_or(part.signature);
+            by_target.extend(part.targets.iter().map(|target| ((whole, &**target), rank)));
+            for cell in part.seen.iter().map(Cell::of) {
+                let in_job = first_in_job.entry(cell).or_default();
+                in_job.entry(whole).or_insert(rank);
+            }
+        }
+        Self {
+            ranked,
+            by_target,
+            first_in_job,
+        }
+    }
+
+    /// The rank of the part of the failure `whole` that has `target`, if that part was seen in the job `cell`.
+    fn rank_of(&self, whole: u64, target: &str, cell: Cell) -> Option<usize> {
+        let rank = *self.by_target.get(&(whole, target))?;
+        is_seen_in(self.ranked[rank], cell).then_some(rank)
+    }
+}
+
+pub fn is_seen_in(failure: &Failure, cell: Cell) -> bool {
+    failure.seen.binary_search_by_key(&cell, Cell::of).is_ok()
+}
+
+fn sign_tests(job: &mut DiagnosedJob, cell: Cell, parts: &Parts) {
     let Some(tests) = &mut job.diagnosis.tests else {
         return;
     };
     for result in &mut Arc::make_mut(tests).results {
-        if result.signature == part.split_from && targets.contains(&result.id) {
-            result.split_from = part.split_from;
-            result.signature = Some(part.signature);
+        if let Some(whole) = result.signature
+            && let Some(rank) = parts.rank_of(whole, &result.id, cell)
+        {
+            result.split_from = Some(whole);
+            result.signature = Some(parts.ranked[rank].signature);
         }
     }
 }

@@ -7,8 +7,10 @@ mod aliases;
 #[cfg(test)]
 mod claim_tests;
 mod failures;
+mod mentions;
 mod on_base;
 mod only_on;
+mod other_runs;
 mod outcome;
 mod recurrence;
 mod runs;
@@ -56,9 +58,12 @@ pub fn compare(
     };
     let by_target = failures_with_claims(&inputs, observed.with_running);
     let jobs = job_histories(&runs, &by_target, observed.changes);
-    let failures = failures::group(&runs, by_target);
+    let failures = failures::group(&runs, &by_target);
+    drop(by_target);
     failures::assign_to_parts(&mut runs, &failures, logs, rules);
+    let signatures = failures.iter().map(|failure| failure.signature);
     let history = History {
+        positions: signatures.zip(0..).collect(),
         split_targets: split_targets(&failures),
         failures,
         jobs,
@@ -92,6 +97,8 @@ pub struct VersionChanges {
 pub struct History {
     /// Current failures come first. Within those: ones that the base lacks, then causes, then the newest.
     pub failures: Vec<Failure>,
+    /// Where in `failures` each signature is.
+    positions: FxHashMap<u64, usize>,
     jobs: FxHashMap<Cell, JobHistory>,
     outcomes: OutcomeIndex,
     split_targets: SplitTargets,
@@ -108,11 +115,12 @@ impl History {
 
     /// The failure that a finding of the job `cell` is part of.
     pub fn failure_of(&self, cell: Cell, finding: &Finding) -> Option<&Failure> {
-        let holds_finding = |failure: &&Failure| {
-            failure.signature == finding.signature
-                && failure.seen.binary_search_by_key(&cell, Cell::of).is_ok()
-        };
-        self.failures.iter().find(holds_finding)
+        let failure = self.with_signature(finding.signature)?;
+        failures::is_seen_in(failure, cell).then_some(failure)
+    }
+
+    pub fn with_signature(&self, signature: u64) -> Option<&Failure> {
+        self.failures.get(*self.positions.get(&signature)?)
     }
 
     /// Splits the failures into those shown in full, and past ones that get a line each. With `all`, all are in full.
@@ -142,6 +150,8 @@ pub struct JobHistory {
     /// For a job whose cause is missing: another job of the run that failed on the same target, and may have the same
     /// cause.
     pub sibling: Option<usize>,
+    /// The jobs of the run whose `sibling` this is.
+    pub sibling_of: Vec<usize>,
     /// The recurrence of each failed test with the error that it has in this job. Empty if there is only one run.
     pub tests: FxHashMap<Target, Recurrence>,
 }
@@ -191,6 +201,8 @@ fn job_histories(
     for (run, of_run) in runs.iter().enumerate() {
         for (job, sibling) in siblings(&of_run.jobs) {
             jobs.entry(Cell { run, job }).or_default().sibling = Some(sibling);
+            let explaining = Cell { run, job: sibling };
+            jobs.entry(explaining).or_default().sibling_of.push(job);
         }
     }
     for failure in by_target {

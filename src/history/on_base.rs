@@ -1,16 +1,24 @@
 //! Decides whether the base has an error too. "Also on main" tells a person to look away, so the match must be exact.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::outcome::{Outcome, OutcomeIndex, cite};
 use super::runs::{Cell, Runs};
 use super::target_failure::{self, FailureKey, JobError, TargetFailure};
+use crate::line::Position;
 use crate::model::{Claim, Claims, Evidence, Finding};
 
 pub struct Base<'a> {
     runs: &'a Runs,
     index: &'a OutcomeIndex,
-    errors: HashMap<(Cell, FailureKey), Vec<JobError>>,
+    errors: FxHashMap<(Cell, FailureKey), BaseErrors>,
+}
+
+/// The errors of one job of the base that have one signature and target.
+struct BaseErrors {
+    first: Position,
+    /// Sorted.
+    fingerprints: Vec<u64>,
 }
 
 /// The claim that one job of the base supports.
@@ -23,20 +31,27 @@ impl<'a> Base<'a> {
     /// `None` if no base is loaded.
     pub fn new(runs: &'a Runs, index: &'a OutcomeIndex) -> Option<Self> {
         runs.base_name()?;
-        let mut errors: HashMap<_, Vec<JobError>> = HashMap::new();
+        let mut errors: FxHashMap<_, BaseErrors> = FxHashMap::default();
         let listed = target_failure::listed_signatures(runs);
         for (cell, job) in runs.cells() {
             if runs.in_base(cell) != Some(cell) {
                 continue;
             }
-            for (key, error) in target_failure::errors_of(cell, job, true, &listed) {
+            target_failure::visit_errors(cell, job, true, &listed, |key, error| {
                 // The last line before a failure is no error, and two jobs may well share it.
                 let finding = runs.finding(&error.sighting);
                 if finding.is_some_and(|finding| finding.rule == Finding::LAST_OUTPUT_RULE) {
-                    continue;
+                    return;
                 }
-                errors.entry((cell, key)).or_default().push(error);
-            }
+                let alike = errors.entry((cell, key)).or_insert(BaseErrors {
+                    first: error.position(),
+                    fingerprints: Vec::new(),
+                });
+                alike.fingerprints.push(error.fingerprint);
+            });
+        }
+        for alike in errors.values_mut() {
+            alike.fingerprints.sort_unstable();
         }
         Some(Self {
             runs,
@@ -79,8 +94,8 @@ impl<'a> Base<'a> {
             return answer(None, own.cell(), None, "the base has no such job");
         };
         if let Some(in_base) = self.errors_in(cell, failure) {
-            let at = Some(in_base[0].position());
-            if failure.signature.is_some() && are_all_among(errors, in_base) {
+            let at = Some(in_base.first);
+            if failure.signature.is_some() && are_all_among(errors, &in_base.fingerprints) {
                 return answer(Some(true), cell, at, "it has the same error");
             }
             let shows = "it has a like error, which is not shown to be the same";
@@ -96,24 +111,21 @@ impl<'a> Base<'a> {
 
     /// The errors of the job `cell` with the signature and target of `failure`, or else with its signature and no
     /// target.
-    fn errors_in(&self, cell: Cell, failure: &TargetFailure) -> Option<&[JobError]> {
+    fn errors_in(&self, cell: Cell, failure: &TargetFailure) -> Option<&BaseErrors> {
         let signature = failure.signature;
         let key = |target| (cell, FailureKey { signature, target });
         let of_target = self.errors.get(&key(failure.target.clone()));
-        let errors = of_target.or_else(|| self.errors.get(&key(None)))?;
-        Some(errors)
+        of_target.or_else(|| self.errors.get(&key(None)))
     }
 }
 
-/// Whether each of `errors` has its own match in `others`. A second copy of an old error counts as new.
-fn are_all_among(errors: &[JobError], others: &[JobError]) -> bool {
-    let mut unmatched: Vec<u64> = others.iter().map(|other| other.fingerprint).collect();
-    for error in errors {
-        let is_same = |&other: &u64| other == error.fingerprint;
-        let Some(position) = unmatched.iter().position(is_same) else {
-            return false;
-        };
-        unmatched.swap_remove(position);
-    }
-    true
+/// Whether each of `errors` has its own match among the sorted `fingerprints`. A second copy of an old error counts as
+/// new.
+fn are_all_among(errors: &[JobError], fingerprints: &[u64]) -> bool {
+    let mut own: Vec<u64> = errors.iter().map(|error| error.fingerprint).collect();
+    own.sort_unstable();
+    own.chunk_by(u64::eq).all(|copies| {
+        let smaller = fingerprints.partition_point(|&other| other < copies[0]);
+        fingerprints[smaller..].starts_with(copies)
+    })
 }

@@ -1,19 +1,27 @@
 //! Decides what another run of a job shows about an error: a pass, a failure, or nothing. Every claim rests on this.
+//!
+//! `other_runs` shares outcomes between errors. Whatever is read here or in `test_outcome` of the tracked error or of
+//! its job must be part of an `ErrorClass`, or matter only in runs with one of the error's `Mention`s.
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::other_runs::SharedOutcomes;
 use super::runs::{Cell, Runs};
+use super::test_outcome::RunnerHabits;
 use crate::diagnose::{TargetOutcome, TargetOutcomes};
 use crate::line::Position;
 use crate::model::{
     Claim, DiagnosedJob, Evidence, Finding, Job, Kind, LogId, Role, Run, Status, Step, Target,
     TestResult,
 };
+
+/// Up to this many targets of a finding are searched without an index.
+const FEW_TARGETS: usize = 8;
 
 /// The outcome of an error in a run that does not have it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,8 +71,11 @@ impl OutcomeEvidence {
 pub struct OutcomeIndex {
     by_job: FxHashMap<Cell, Arc<TargetOutcomes>>,
     unfinished_logs: HashSet<LogId>,
-    /// By run and job, built on first use.
-    steps: Vec<Vec<OnceLock<StepIndex>>>,
+    /// By run and job.
+    jobs: Vec<Vec<JobIndex>>,
+    /// For each job of `Runs::rows`, built on first use.
+    pub(super) habits: Vec<OnceLock<RunnerHabits>>,
+    pub(super) shared: SharedOutcomes,
     /// For pairs of jobs, the reasons of the tests that fail in the second and not in the first.
     pub(super) new_failures: Mutex<HashMap<[Cell; 2], HashSet<u64>>>,
 }
@@ -75,11 +86,14 @@ impl OutcomeIndex {
         by_job: FxHashMap<Cell, Arc<TargetOutcomes>>,
         unfinished_logs: HashSet<LogId>,
     ) -> Self {
-        let for_each_job = |run: &Run<_>| run.jobs.iter().map(|_| OnceLock::new()).collect();
+        let for_each_job = |run: &Run<_>| run.jobs.iter().map(|_| JobIndex::default()).collect();
+        let rows = runs.rows();
         Self {
             by_job,
             unfinished_logs,
-            steps: runs.iter().map(for_each_job).collect(),
+            jobs: runs.iter().map(for_each_job).collect(),
+            habits: rows.iter().map(|_| OnceLock::new()).collect(),
+            shared: SharedOutcomes::new(rows.len()),
             new_failures: Mutex::default(),
         }
     }
@@ -90,8 +104,29 @@ impl OutcomeIndex {
     }
 
     fn steps_of(&self, cell: Cell, job: &Job) -> &StepIndex {
-        self.steps[cell.run][cell.job].get_or_init(|| StepIndex::of(job))
+        let index = &self.jobs[cell.run][cell.job];
+        index.steps.get_or_init(|| StepIndex::of(job))
     }
+
+    /// Whether the job's finding at `position` has `target`.
+    fn has_target(&self, cell: Cell, job: &DiagnosedJob, position: usize, target: &Target) -> bool {
+        let targets = &job.findings()[position].targets;
+        if targets.len() <= FEW_TARGETS {
+            return targets.contains(target);
+        }
+        let set_of = |finding: &Finding| finding.targets.iter().cloned().collect();
+        let build = || job.findings().iter().map(set_of).collect();
+        let sets = self.jobs[cell.run][cell.job].targets.get_or_init(build);
+        sets[position].contains(target)
+    }
+}
+
+/// Each part is built on first use.
+#[derive(Default)]
+struct JobIndex {
+    steps: OnceLock<StepIndex>,
+    /// The targets of each finding.
+    targets: OnceLock<Vec<FxHashSet<Target>>>,
 }
 
 /// An error in one job, whose outcome is looked up in the other runs of that job.
@@ -99,12 +134,14 @@ pub struct TrackedError<'a> {
     pub(super) runs: &'a Runs,
     pub(super) index: &'a OutcomeIndex,
     pub(super) cell: Cell,
+    /// The job's index in `Runs::rows`.
+    pub(super) row: usize,
     pub(super) job: &'a DiagnosedJob,
     pub(super) outcomes: &'a TargetOutcomes,
-    signature: Option<u64>,
-    target: Option<&'a Target>,
+    pub(super) signature: Option<u64>,
+    pub(super) target: Option<&'a Target>,
     pub(super) test: Option<&'a TestResult>,
-    step: Option<&'a StepKey>,
+    pub(super) step: Option<&'a StepKey>,
 }
 
 impl<'a> TrackedError<'a> {
@@ -123,6 +160,7 @@ impl<'a> TrackedError<'a> {
             runs,
             index,
             cell,
+            row: runs.row_of(cell).unwrap_or_default(),
             job,
             outcomes: index.of_job(cell),
             signature,
@@ -141,7 +179,7 @@ impl<'a> TrackedError<'a> {
     }
 
     fn outcome_of_error(&self, cell: Cell, job: &DiagnosedJob) -> OutcomeEvidence {
-        if let Some(like) = job.findings().iter().find(|other| self.is_like(other)) {
+        if let Some(like) = self.like_findings(cell).next() {
             let evidence = Outcome::Failed.because("it has a like error");
             return evidence.at(Position::of_headline(like));
         }
@@ -155,7 +193,7 @@ impl<'a> TrackedError<'a> {
         {
             return Outcome::Passed.because("its target was built").at(at);
         }
-        let own = self.job.findings().iter().find(|own| self.is_like(own));
+        let own = self.like_findings(self.cell).next();
         if let Some(at) = own.and_then(|own| same_run_in(job, self.job, own)) {
             return Outcome::GotPast
                 .because("its linter listed other errors, and not this one")
@@ -165,11 +203,17 @@ impl<'a> TrackedError<'a> {
             .unwrap_or(Outcome::Unknown.because("nothing shows that it got that far"))
     }
 
-    pub(super) fn is_like(&self, other: &Finding) -> bool {
-        let is_of_target = |target| other.targets.is_empty() || other.targets.contains(target);
-        other.role <= Role::Error
-            && Some(other.signature) == self.signature
-            && self.target.is_none_or(is_of_target)
+    /// The errors of the job `cell` with this one's signature, and with its target or none.
+    pub(super) fn like_findings(&self, cell: Cell) -> impl Iterator<Item = &'a Finding> {
+        let job = self.runs.at(cell);
+        let is_like = move |&(position, other): &(usize, &Finding)| {
+            let has_target = |target| self.index.has_target(cell, job, position, target);
+            other.role <= Role::Error
+                && Some(other.signature) == self.signature
+                && (other.targets.is_empty() || self.target.is_none_or(has_target))
+        };
+        let findings = job.findings().iter().enumerate();
+        findings.filter(is_like).map(|(_, finding)| finding)
     }
 
     pub(super) fn pass_of_step(&self, cell: Cell, job: &DiagnosedJob) -> Option<OutcomeEvidence> {
@@ -198,7 +242,7 @@ impl<'a> TrackedError<'a> {
         if let Some(&at) = tools.find_map(|tool| outcomes.ended_well.get(tool)) {
             return Some(Outcome::GotPast.because("its tool ended well").at(at));
         }
-        let mut errors = self.job.findings().iter().filter(|own| self.is_like(own));
+        let mut errors = self.like_findings(self.cell);
         let is_of_build = errors.any(|own| matches!(own.kind, Kind::Compile | Kind::Link));
         let has_tested = outcomes.runners.values().any(|summary| summary.totals > 0);
         if is_of_build && has_tested {
@@ -206,49 +250,6 @@ impl<'a> TrackedError<'a> {
         }
         None
     }
-}
-
-/// A run of a job that does not have the tracked error.
-#[derive(Clone, Copy)]
-pub struct OtherRun {
-    pub cell: Cell,
-    pub evidence: OutcomeEvidence,
-}
-
-/// The runs of a job other than those with `errors`, each with its outcome. Both lists have the oldest run first.
-pub fn other_runs(runs: &Runs, errors: &[TrackedError]) -> Vec<OtherRun> {
-    let Some(mut tracked) = errors.first() else {
-        return Vec::new();
-    };
-    let mut errors = errors.iter().peekable();
-    let mut other_runs = Vec::new();
-    let mut may_be_left_out = false;
-    for &cell in runs.runs_of(tracked.cell) {
-        if let Some(error) = errors.next_if(|error| error.cell == cell) {
-            // The test counts of a partial run cannot be compared with those of a full run.
-            if error.job.partial().is_none() {
-                tracked = error;
-            }
-            may_be_left_out = false;
-            continue;
-        }
-        let mut evidence = tracked.outcome_in(cell);
-        let is_whole = runs.at(cell).partial().is_none();
-        match evidence.outcome {
-            _ if cell < tracked.cell || tracked.test.is_none() => {}
-            Outcome::LeftOut | Outcome::GotPast => may_be_left_out |= is_whole,
-            Outcome::Passed if evidence.at.is_some() => may_be_left_out = false,
-            // Other tests may be added, so the count can recover while this test is still left out.
-            Outcome::Passed if may_be_left_out => {
-                evidence = Outcome::LeftOut.because(
-                    "an earlier run left tests out, and only counts say that they are back",
-                );
-            }
-            _ => {}
-        }
-        other_runs.push(OtherRun { cell, evidence });
-    }
-    other_runs
 }
 
 /// Makes evidence for a claim from the line `at` of the job `cell`, or from the job as a whole.
@@ -271,7 +272,7 @@ pub fn cite(
 
 /// Identifies a step across runs.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct StepKey {
+pub(super) struct StepKey {
     name: String,
     earlier_namesakes: usize,
 }
@@ -312,9 +313,11 @@ impl StepIndex {
 /// A line that proves that `other` ran the linter which reported `error` in `job`. The proof is another error from that
 /// linter run that both jobs have, which is followed by the linter's count or else is in the same file.
 fn same_run_in(other: &DiagnosedJob, job: &DiagnosedJob, error: &Finding) -> Option<Position> {
-    let mut unlisted = other.diagnosis.unlisted.iter();
+    let unlisted = &other.diagnosis.unlisted;
+    let in_unlisted =
+        unlisted.binary_search_by_key(&error.signature, |unlisted| unlisted.signature);
     if !is_lint_error(error)
-        || unlisted.any(|unlisted| unlisted.signature == error.signature)
+        || in_unlisted.is_ok()
         || other.truncated
         || may_not_have_parsed(other, job, error)
     {
@@ -355,7 +358,7 @@ fn may_not_have_parsed(other: &DiagnosedJob, job: &DiagnosedJob, error: &Finding
     own_findings.all(|own| own.signature != only.signature)
 }
 
-fn is_lint_error(finding: &Finding) -> bool {
+pub(super) fn is_lint_error(finding: &Finding) -> bool {
     finding.kind == Kind::Lint && finding.role <= Role::Error && !finding.is_incidental()
 }
 

@@ -1,10 +1,10 @@
 //! Classifies a target's failure as new, persistent, recurring, fixed, flaky or intermittent, and finds when it began.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::outcome::{OtherRun, Outcome, OutcomeIndex, cite};
+use super::outcome::{Outcome, OutcomeEvidence, OutcomeIndex, cite};
 use super::runs::{Cell, Runs};
 use super::same_code::SameCode;
 use super::target_failure::{JobError, TargetFailure};
@@ -90,7 +90,8 @@ impl<'a> Classifier<'a> {
         let history = if self.is_flaky(&flakes) {
             self.add_error(flakes[0].error, "it failed");
             let pass = flakes[0].pass;
-            let shows = format!("with the same code and set-up, {}", pass.evidence.shows);
+            let shows = self.timeline.evidence_for(pass).shows;
+            let shows = format!("with the same code and set-up, {shows}");
             self.add(Claim::History, pass, shows);
             Recurrence::Flaky
         } else if comes_and_goes && !self.has_error_changed() {
@@ -133,7 +134,7 @@ impl<'a> Classifier<'a> {
         let history = if let Some(passes) = self.passes_since_last_failures() {
             self.add_error(last, "it last failed");
             for pass in passes.into_iter().take(MOST_EVIDENCE) {
-                self.add(Claim::History, pass, pass.evidence.shows);
+                self.add_result(Claim::History, pass);
             }
             Recurrence::Fixed
         } else if last.sighting.run < newest_run {
@@ -155,7 +156,7 @@ impl<'a> Classifier<'a> {
     }
 
     /// Each job's first pass since it last had the failure. `None` unless every such job has passed.
-    fn passes_since_last_failures(&self) -> Option<Vec<OtherRun>> {
+    fn passes_since_last_failures(&self) -> Option<Vec<RunResult>> {
         let jobs = self.timeline.jobs.iter();
         jobs.map(JobTimeline::pass_since_last_failure).collect()
     }
@@ -170,10 +171,8 @@ impl<'a> Classifier<'a> {
     fn flakes(&self) -> Vec<Flake<'a>> {
         let mut flakes = Vec::new();
         for job in &self.timeline.jobs {
-            for result in &job.results {
-                if let RunResult::Failed(error) = *result
-                    && let Some(pass) = self.pass_on_same_code(job, error)
-                {
+            for &error in &job.failures {
+                if let Some(pass) = self.pass_on_same_code(job, error) {
                     flakes.push(Flake { error, pass });
                 }
             }
@@ -181,14 +180,12 @@ impl<'a> Classifier<'a> {
         flakes
     }
 
-    fn pass_on_same_code(&self, job: &JobTimeline, error: &JobError) -> Option<OtherRun> {
-        let pass_in = |cell| {
-            let result = job.result_in(cell)?;
-            let pass = result.if_outcome(Outcome::Passed);
-            pass.or(result.if_outcome(Outcome::PassedOnRetry))
-        };
+    fn pass_on_same_code(&self, job: &JobTimeline, error: &JobError) -> Option<RunResult> {
+        let is_pass =
+            |result: &RunResult| matches!(result.outcome, Outcome::Passed | Outcome::PassedOnRetry);
+        let pass_in = |cell| job.result_in(cell).filter(is_pass);
         let others = self.inputs.same_code.others(error.cell());
-        let mut passes = others.into_iter().filter_map(pass_in);
+        let mut passes = others.filter_map(pass_in);
         let pass = passes.find(|pass| self.inputs.has_same_setup(error.cell(), pass.cell))?;
         if self.lacks_installation(error) {
             return None;
@@ -250,7 +247,8 @@ impl<'a> Classifier<'a> {
                 continue;
             };
             let failures = job.streaks.iter().map(|streak| streak.length).sum();
-            let in_own_job = chance_of_streak(job.unbroken_failures, failures, job.results.len());
+            let in_own_job =
+                chance_of_streak(job.unbroken_failures, failures, job.results().count());
             let in_any_job = chance_of_streak(job.unbroken_failures, all_failures, all_results);
             let has_own_rate = streak.before.is_some();
             if in_any_job < threshold && (in_own_job < threshold || !has_own_rate) {
@@ -264,15 +262,16 @@ impl<'a> Classifier<'a> {
     fn passing_streak(&self) -> Option<PassingStreak> {
         let passes = self.passes_since_last_failures()?;
         // The jobs of one run are not independent, so a run counts as one trial.
-        let mut has_passed_by_run: BTreeMap<usize, bool> = BTreeMap::new();
+        let mut has_passed_by_run: Vec<Option<bool>> = vec![None; self.inputs.runs.len()];
         for result in self.timeline.results() {
-            if result.if_outcome(Outcome::GotPast).is_none() {
-                let has_passed = has_passed_by_run.entry(result.cell().run).or_insert(true);
-                *has_passed &= result.if_outcome(Outcome::Passed).is_some();
+            if result.outcome != Outcome::GotPast {
+                let has_passed = has_passed_by_run[result.cell.run].get_or_insert(true);
+                *has_passed &= result.outcome == Outcome::Passed;
             }
         }
+        let trials = has_passed_by_run.into_iter().flatten();
         // The fault may not have been there before its first failure.
-        let from_first_failure = has_passed_by_run.into_values().skip_while(|&passed| passed);
+        let from_first_failure = trials.skip_while(|&passed| passed);
         let runs: Vec<bool> = from_first_failure.skip(1).collect();
         let passed = runs.iter().filter(|&&passed| passed).count();
         let in_a_row = runs.iter().rev().take_while(|&&passed| passed).count();
@@ -311,7 +310,7 @@ impl<'a> Classifier<'a> {
         if let Some(pass) = passes.max_by_key(|pass| pass.cell) {
             if pass.cell.run < first_failed {
                 last_passed = Some(pass.cell.run);
-                self.add(Claim::Since, pass, pass.evidence.shows);
+                self.add_result(Claim::Since, pass);
             } else {
                 let shows = "this job still passed, so it did not begin in one range";
                 self.add(Claim::Since, pass, shows);
@@ -333,7 +332,7 @@ impl<'a> Classifier<'a> {
             let shows = format!("it came ({number} of {} times)", episodes.len());
             self.add_error(streak.first, shows);
             if let Some(after) = streak.after {
-                self.add(Claim::History, after, after.evidence.shows);
+                self.add_result(Claim::History, after);
             }
         }
     }
@@ -349,7 +348,7 @@ impl<'a> Classifier<'a> {
                 .inconclusive_end
                 .filter(|end| Some(end.cell) > last_failure);
             if let Some(other) = inconclusive_end.or(after) {
-                self.add(Claim::History, other, other.evidence.shows);
+                self.add_result(Claim::History, other);
             }
         }
     }
@@ -360,8 +359,15 @@ impl<'a> Classifier<'a> {
         self.evidence.push(found);
     }
 
-    fn add(&mut self, claim: Claim, other: OtherRun, shows: impl Into<Cow<'static, str>>) {
-        let at = other.evidence.at;
+    /// Adds what a run without the failure shows, in its evidence's own words.
+    fn add_result(&mut self, claim: Claim, other: RunResult) {
+        let OutcomeEvidence { at, shows, .. } = self.timeline.evidence_for(other);
+        let found = cite(self.inputs.runs, claim, other.cell, at, shows);
+        self.evidence.push(found);
+    }
+
+    fn add(&mut self, claim: Claim, other: RunResult, shows: impl Into<Cow<'static, str>>) {
+        let at = self.timeline.evidence_for(other).at;
         let found = cite(self.inputs.runs, claim, other.cell, at, shows);
         self.evidence.push(found);
     }
@@ -370,12 +376,12 @@ impl<'a> Classifier<'a> {
 /// An error, and a pass of the same job with nothing known to differ.
 struct Flake<'a> {
     error: &'a JobError,
-    pass: OtherRun,
+    pass: RunResult,
 }
 
 /// The passes since the last failure.
 struct PassingStreak {
-    first_pass: OtherRun,
+    first_pass: RunResult,
     runs: usize,
     /// The probability of so many passes if the failure rate has not changed.
     by_chance: f64,

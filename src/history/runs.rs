@@ -188,8 +188,9 @@ impl<J: Borrow<Job>> Runs<J> {
 
     /// The job's latest run in the base.
     pub fn in_base(&self, cell: Cell) -> Option<Cell> {
-        let mut newest_first = (0..self.base_runs()).rev();
-        newest_first.find_map(|run| self.counterpart(cell, run))
+        let cells = self.runs_of(cell);
+        let in_base = &cells[..cells.len() - self.own_runs_of(cell).len()];
+        in_base.last().copied()
     }
 
     /// The last run before `cell` in which its job passed.

@@ -34,20 +34,19 @@ impl<'a> SameCode<'a> {
     }
 
     /// The runs of the same job that built the same code.
-    pub fn others(&self, cell: Cell) -> Vec<Cell> {
-        let mut others = Vec::new();
-        for key in keys(self.runs, cell) {
-            let cells = self.alike.get(&key).map_or(&[][..], Vec::as_slice);
-            let position = cells.partition_point(|other| *other < cell);
-            let start = position.saturating_sub(MOST_COMPARED);
-            let end = cells.len().min(position + MOST_COMPARED);
-            for &other in &cells[start..end] {
-                if other != cell && is_same_code(self.runs, cell, other) {
-                    others.push(other);
-                }
-            }
-        }
-        others
+    pub fn others(&self, cell: Cell) -> impl Iterator<Item = Cell> {
+        let keys = keys(self.runs, cell).into_iter();
+        let near = keys.flat_map(move |key| self.near(key, cell)).copied();
+        near.filter(move |&other| other != cell && is_same_code(self.runs, cell, other))
+    }
+
+    /// The jobs with `key` that are near enough to `cell` to be compared with it.
+    fn near(&self, key: CodeKey<'a>, cell: Cell) -> &[Cell] {
+        let cells = self.alike.get(&key).map_or(&[][..], Vec::as_slice);
+        let position = cells.partition_point(|other| *other < cell);
+        let start = position.saturating_sub(MOST_COMPARED);
+        let end = cells.len().min(position + MOST_COMPARED);
+        &cells[start..end]
     }
 }
 

@@ -1,15 +1,14 @@
 //! Collects the errors of all jobs by signature and target.
 
-use std::collections::{HashMap, HashSet};
 use std::hash::BuildHasher;
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::outcome::{OutcomeIndex, TrackedError};
 use super::runs::{Cell, Runs};
 use crate::line::Position;
 use crate::model::{
-    Claims, DiagnosedJob, Finding, Sighting, Status, Target, TestResult, TestStatus,
+    Claims, DiagnosedJob, Finding, Sighting, Status, Target, TestResult, TestStatus, Unlisted,
 };
 use crate::text::path::file_name;
 
@@ -74,22 +73,26 @@ pub struct FailureKey {
 pub fn in_own_runs(runs: &Runs, with_running: bool) -> Vec<TargetFailure> {
     let mut cells: Vec<(Cell, &DiagnosedJob)> = runs.own_cells().collect();
     cells.sort_by_key(|(cell, _)| std::cmp::Reverse(cell.run));
-    let mut failures: Vec<TargetFailure> = Vec::new();
-    let mut positions = HashMap::new();
+    // Growing the map would hash every target again.
+    let test_counts = cells.iter().map(|(_, job)| job.results().len());
+    let most_tests = test_counts.max().unwrap_or(0);
+    let mut positions = FxHashMap::with_capacity_and_hasher(most_tests, FxBuildHasher);
+    let mut failures: Vec<TargetFailure> = Vec::with_capacity(most_tests);
     let listed = listed_signatures(runs);
     for (cell, job) in cells {
-        for (key, error) in errors_of(cell, job, with_running, &listed) {
+        visit_errors(cell, job, with_running, &listed, |key, error| {
             let position = *positions.entry(key.clone()).or_insert(failures.len());
             if position == failures.len() {
                 failures.push(TargetFailure {
                     signature: key.signature,
                     target: key.target,
-                    errors: Vec::new(),
+                    // Most targets of a flood fail once.
+                    errors: Vec::with_capacity(1),
                     claims: Claims::default(),
                 });
             }
             failures[position].errors.push(error);
-        }
+        });
     }
     share_out_untargeted(&mut failures);
     for failure in &mut failures {
@@ -101,11 +104,11 @@ pub fn in_own_runs(runs: &Runs, with_running: bool) -> Vec<TargetFailure> {
 /// Adds each error without a target to every target that has the same signature, since it could be any of them.
 fn share_out_untargeted(failures: &mut Vec<TargetFailure>) {
     let targeted = failures.iter().filter(|failure| failure.target.is_some());
-    let signatures: HashSet<Option<u64>> = targeted.map(|failure| failure.signature).collect();
+    let signatures: FxHashSet<Option<u64>> = targeted.map(|failure| failure.signature).collect();
     let is_shared = |failure: &mut TargetFailure| {
         failure.target.is_none() && signatures.contains(&failure.signature)
     };
-    let mut shared = HashMap::new();
+    let mut shared = FxHashMap::default();
     for untargeted in failures.extract_if(.., is_shared) {
         shared.insert(untargeted.signature, untargeted.errors);
     }
@@ -116,32 +119,38 @@ fn share_out_untargeted(failures: &mut Vec<TargetFailure>) {
     }
 }
 
-/// The signatures of all findings and failed tests. Any other error has no message, so no claim is made about it.
-pub fn listed_signatures(runs: &Runs) -> HashSet<u64> {
-    let mut signatures = HashSet::new();
+/// The sorted signatures of all findings and failed tests. Any other error has no message, so no claim is made about
+/// it.
+pub fn listed_signatures(runs: &Runs) -> Vec<u64> {
+    let mut signatures = FxHashSet::default();
     for (_, job) in runs.cells() {
         signatures.extend(job.findings().iter().map(|finding| finding.signature));
         signatures.extend(job.results().iter().filter_map(|result| result.signature));
     }
-    signatures
+    let mut sorted = Vec::from_iter(signatures);
+    sorted.sort_unstable();
+    sorted
 }
 
-/// A job's failed tests, and the errors that contributed to its failure. An error past the job's limit counts only if
-/// its signature is in `listed`.
-pub fn errors_of(
+/// Visits a job's failed tests, and the errors that contributed to its failure. An error past the job's limit counts
+/// only if its signature is in `listed`.
+pub fn visit_errors(
     cell: Cell,
     job: &DiagnosedJob,
     with_running: bool,
-    listed: &HashSet<u64>,
-) -> Vec<(FailureKey, JobError)> {
+    listed: &[u64],
+    mut visit: impl FnMut(FailureKey, JobError),
+) {
     let has_failed =
         job.status == Status::Failed || (with_running && job.status == Status::Running);
-    let mut errors = Vec::new();
+    let mut known = FxHashSet::default();
     let mut add = |signature, target: Option<&Target>, error| {
         let target = target.cloned();
-        errors.push((FailureKey { signature, target }, error));
+        known.insert(signature);
+        visit(FailureKey { signature, target }, error);
     };
-    let mut listed_tests = HashSet::new();
+    let results = job.results();
+    let mut is_explained = vec![false; results.len()];
     for (index, finding) in job.findings().iter().enumerate() {
         let fails_job = has_failed && job.is_failed_by(finding);
         let signature = Some(finding.signature);
@@ -156,7 +165,9 @@ pub fn errors_of(
         for target in &finding.targets {
             let result = job.result_of(target);
             if let Some(result) = result.filter(|result| result.is_explained_by(finding)) {
-                listed_tests.insert(target);
+                if let Some(position) = results.element_offset(result) {
+                    is_explained[position] = true;
+                }
                 let error = of_test(cell, result, Some(index), fails_job);
                 add(signature, Some(target), error);
             } else if fails_job {
@@ -166,21 +177,23 @@ pub fn errors_of(
             }
         }
     }
-    for result in job.results() {
-        if result.status == TestStatus::Failed && !listed_tests.contains(&result.id) {
+    for (result, is_explained) in results.iter().zip(is_explained) {
+        if result.status == TestStatus::Failed && !is_explained {
             let error = of_test(cell, result, None, has_failed);
             add(result.signature, Some(&result.id), error);
         }
     }
     if !has_failed {
-        return errors;
+        return;
     }
 
     // Past the limit of a job's findings, only tests keep their targets.
-    let known: HashSet<Option<u64>> = errors.iter().map(|(key, _)| key.signature).collect();
-    for unlisted in job.diagnosis.unlisted.iter() {
-        let signature = Some(unlisted.signature);
-        if listed.contains(&unlisted.signature) && !known.contains(&signature) {
+    for alike in with_signature_in(&job.diagnosis.unlisted, listed) {
+        let signature = Some(alike[0].signature);
+        if known.contains(&signature) {
+            continue;
+        }
+        for unlisted in alike {
             let (log, line) = (unlisted.log, unlisted.line);
             let error = JobError {
                 sighting: sighting(cell, None, Position { log, line }),
@@ -188,10 +201,31 @@ pub fn errors_of(
                 fails_job: true,
             };
             let target = None;
-            errors.push((FailureKey { signature, target }, error));
+            visit(FailureKey { signature, target }, error);
         }
     }
-    errors
+}
+
+/// The errors with each of `signatures` that has any. Both lists are sorted and either may be very long, so each is
+/// searched for the other's next entry.
+fn with_signature_in<'a>(
+    mut errors: &'a [Unlisted],
+    mut signatures: &[u64],
+) -> Vec<&'a [Unlisted]> {
+    let mut groups = Vec::new();
+    while let Some(next) = errors.first() {
+        signatures = &signatures[signatures.partition_point(|&other| other < next.signature)..];
+        let Some(&signature) = signatures.first() else {
+            break;
+        };
+        let start = errors.partition_point(|error| error.signature < signature);
+        let end = errors.partition_point(|error| error.signature <= signature);
+        if start < end {
+            groups.push(&errors[start..end]);
+        }
+        errors = &errors[end..];
+    }
+    groups
 }
 
 fn of_test(cell: Cell, result: &TestResult, finding: Option<usize>, fails_job: bool) -> JobError {

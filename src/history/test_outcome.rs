@@ -2,7 +2,9 @@
 
 use std::sync::LazyLock;
 
-use super::outcome::{Outcome, OutcomeEvidence, TrackedError};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::outcome::{Outcome, OutcomeEvidence, OutcomeIndex, TrackedError};
 use super::runs::Cell;
 use crate::diagnose::{ANY_RUNNER, RunnerId, RunnerSummary, TargetOutcome, TargetOutcomes};
 use crate::line::Position;
@@ -16,6 +18,31 @@ struct RunnerPair<'a> {
     id: &'a RunnerId,
     then: &'a RunnerSummary,
     now: &'a RunnerSummary,
+}
+
+/// What all runs of one job show of each of its runners.
+pub struct RunnerHabits(FxHashMap<RunnerId, Habit>);
+
+#[derive(Default)]
+struct Habit {
+    /// Some run has more than one failure.
+    goes_on_after_failure: bool,
+    /// How many tests ran in each run that has no failure.
+    whole_counts: FxHashSet<u64>,
+}
+
+impl RunnerHabits {
+    fn of(index: &OutcomeIndex, cells: &[Cell]) -> Self {
+        let mut habits: FxHashMap<RunnerId, Habit> = FxHashMap::default();
+        for (id, summary) in cells.iter().flat_map(|&cell| &index.of_job(cell).runners) {
+            let habit = habits.entry(id.clone()).or_default();
+            habit.goes_on_after_failure |= summary.counts.failed > 1;
+            if summary.counts.failed == 0 {
+                habit.whole_counts.insert(summary.ran());
+            }
+        }
+        Self(habits)
+    }
 }
 
 impl<'a> TrackedError<'a> {
@@ -150,14 +177,12 @@ impl<'a> TrackedError<'a> {
         if runner.now.counts.failed != 1 || runner.now.found > 0 {
             return false;
         }
-        let rules_it_out = |&cell: &Cell| {
-            let summary = self.index.of_job(cell).runners.get(runner.id);
-            summary.is_some_and(|summary| match summary.counts.failed {
-                0 => summary.ran() == runner.now.ran(),
-                failed => failed > 1,
-            })
+        let build = || RunnerHabits::of(self.index, self.runs.runs_of(self.cell));
+        let RunnerHabits(habits) = self.index.habits[self.row].get_or_init(build);
+        let rules_it_out = |habit: &Habit| {
+            habit.goes_on_after_failure || habit.whole_counts.contains(&runner.now.ran())
         };
-        !self.runs.runs_of(self.cell).iter().any(rules_it_out)
+        !habits.get(runner.id).is_some_and(rules_it_out)
     }
 
     /// Whether the runner would have named the test's file or class if it had run them. Only for a job that does not.
@@ -192,7 +217,7 @@ impl<'a> TrackedError<'a> {
             }
         }
         if runners.is_empty() {
-            let reports = self.job.findings().iter().filter(|own| self.is_like(own));
+            let reports = self.like_findings(self.cell);
             tools.extend(reports.map(|own| &*own.tool));
             tools.push(ANY_RUNNER);
         }
@@ -249,6 +274,6 @@ fn reasons_of_new_failures(then: &DiagnosedJob, now: &DiagnosedJob) -> impl Iter
 }
 
 /// Two hashes of a test's error. At least one of them survives a renaming of the test.
-fn reasons_of(error: &TestError) -> [u64; 2] {
+pub fn reasons_of(error: &TestError) -> [u64; 2] {
     [error.signature, error.reason_digest]
 }

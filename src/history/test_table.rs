@@ -1,11 +1,12 @@
 //! The table of tests by runs: each test that failed or was flaky in any run of a job, with its outcome in every run.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::outcome::{self, OtherRun, TrackedError};
+use super::other_runs::{self, BriefOutcome};
+use super::outcome::{Outcome, TrackedError};
 use super::runs::{Cell, Runs};
 use super::{History, JobHistory};
 use crate::line::Position;
@@ -51,8 +52,8 @@ pub struct TestRow {
     pub cell: Cell,
     /// All jobs in which the test failed or was flaky, oldest first.
     cells: Vec<Cell>,
-    /// The other runs of the job, worked out when the row is first shown.
-    other_runs: OnceCell<Vec<OtherRun>>,
+    /// The outcome in each run of the job, worked out when the row is first shown.
+    outcomes: OnceCell<Vec<Option<BriefOutcome>>>,
     /// The recurrence of the test's latest failure.
     pub history: Option<Recurrence>,
 }
@@ -87,13 +88,13 @@ impl TestRow {
             return in_run;
         }
         in_run.outcome = TestOutcome::Unknown;
-        let find = || self.find_other_runs(runs, history);
-        let other_runs = self.other_runs.get_or_init(find);
-        if let Ok(position) = other_runs.binary_search_by_key(&cell, |other| other.cell)
-            && other_runs[position].evidence.outcome == outcome::Outcome::Passed
+        if let Some(other) = self.outcome_in(runs, history, cell)
+            && other.outcome == Outcome::Passed
         {
             in_run.outcome = TestOutcome::Passed;
-            in_run.position = other_runs[position].evidence.at;
+            if other.has_line {
+                in_run.position = self.line_of_pass(runs, history, cell);
+            }
         }
         in_run
     }
@@ -102,16 +103,38 @@ impl TestRow {
         runs.job(cell)?.result_of(&self.id)
     }
 
-    fn find_other_runs(&self, runs: &Runs, history: &History) -> Vec<OtherRun> {
-        let track_in = |&cell: &Cell| {
-            let result = self.result(runs, cell)?;
-            let at = Position::of_result(result);
-            let (index, target) = (&history.outcomes, Some(&result.id));
-            let tracked = TrackedError::new(runs, index, cell, at, result.signature, target);
-            Some(tracked)
-        };
-        let tracked_errors: Vec<TrackedError> = self.cells.iter().filter_map(track_in).collect();
-        outcome::other_runs(runs, &tracked_errors)
+    fn outcome_in(&self, runs: &Runs, history: &History, cell: Cell) -> Option<BriefOutcome> {
+        let outcomes = self.outcomes.get_or_init(|| {
+            let track = |&cell: &Cell| self.track(runs, history, cell);
+            other_runs::outcomes(&Vec::from_iter(self.cells.iter().filter_map(track)))
+        });
+        let position = runs.runs_of(cell).binary_search(&cell).ok()?;
+        *outcomes.get(position)?
+    }
+
+    fn line_of_pass(&self, runs: &Runs, history: &History, cell: Cell) -> Option<Position> {
+        let &compared = other_runs::compared_error(runs, &self.cells, |&failed| failed, cell)?;
+        self.track(runs, history, compared)?.outcome_in(cell).at
+    }
+
+    /// The test's failure in the job `cell`.
+    fn track<'a>(
+        &self,
+        runs: &'a Runs,
+        history: &'a History,
+        cell: Cell,
+    ) -> Option<TrackedError<'a>> {
+        let result = self.result(runs, cell)?;
+        let at = Position::of_result(result);
+        let (index, target) = (&history.outcomes, Some(&result.id));
+        Some(TrackedError::new(
+            runs,
+            index,
+            cell,
+            at,
+            result.signature,
+            target,
+        ))
     }
 
     pub fn is_current_in(&self, runs: &Runs, run: usize) -> bool {
@@ -126,7 +149,7 @@ pub fn rows(runs: &Runs, history: &History) -> Vec<TestRow> {
     cells.sort_by_key(|(cell, _)| std::cmp::Reverse(cell.run));
 
     let mut rows: Vec<TestRow> = Vec::new();
-    let mut positions = HashMap::new();
+    let mut positions = FxHashMap::default();
     for (cell, job) in cells {
         for result in job.results() {
             let key = (runs.row_of(cell), &result.id);
@@ -136,7 +159,7 @@ pub fn rows(runs: &Runs, history: &History) -> Vec<TestRow> {
                     id: result.id.clone(),
                     cell,
                     cells: Vec::new(),
-                    other_runs: OnceCell::new(),
+                    outcomes: OnceCell::new(),
                     history: recurrence_of(result, history.of_job(cell)),
                 });
             }

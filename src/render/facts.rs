@@ -8,6 +8,9 @@ use crate::engine::{Report, ShownFinding};
 use crate::history::Cell;
 use crate::model::{DiagnosedJob, Failure, Finding, Kind, Target};
 
+/// No view lists more values of a `List` or of `Targets`, and there may be a million.
+pub const MOST_LISTED: usize = 30;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FactKind {
     /// Any short fact about a finding: a row of the text report and of the detail pane, and a clause in Markdown.
@@ -42,6 +45,8 @@ pub struct Fact {
     pub title: &'static str,
     /// Never empty. A value is text from a log, and has not been masked, cut or sanitized.
     pub values: Vec<FactValue>,
+    /// How many values there are, with those past `MOST_LISTED`.
+    pub count: usize,
 }
 
 pub struct FactValue {
@@ -113,12 +118,18 @@ impl FactList {
         title: &'static str,
         values: impl IntoIterator<Item: Into<FactValue>>,
     ) {
-        let values = Vec::from_iter(values.into_iter().map(Into::into));
+        let most = match kind {
+            FactKind::List | FactKind::Targets => MOST_LISTED,
+            _ => usize::MAX,
+        };
+        let mut rest = values.into_iter().fuse();
+        let values = Vec::from_iter(rest.by_ref().take(most).map(Into::into));
         if !values.is_empty() {
             self.0.push(Fact {
                 kind,
                 label,
                 title,
+                count: values.len() + rest.count(),
                 values,
             });
         }

@@ -1,10 +1,9 @@
 //! The JSON of `whyred report` and `whyred report --tests`. The shapes are a contract: see `docs/json.md`.
 
 use std::collections::HashMap;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
-use serde::Serialize;
-use serde_json::Serializer;
+use serde::{Serialize, Serializer};
 use serde_json::ser::Formatter;
 
 use super::attribution;
@@ -36,39 +35,35 @@ pub fn write(report: &Report, explain: bool, out: &mut dyn Write) -> io::Result<
         commits: &commits,
         explain,
     };
-    write_value(&builder.document(), out)
+    write_document(&builder.document(), out)
 }
 
 pub fn write_tests(report: &Report, rows: &[TestRow], out: &mut dyn Write) -> io::Result<()> {
-    let mut document = TestsDocumentJson {
+    let runs = report.runs.iter().map(|run| TestsRunJson {
+        name: &run.name,
+        commit: run.commit.as_deref(),
+        base: run.is_base(),
+    });
+    let document = TestsDocumentJson {
         schema: 1,
-        runs: Vec::new(),
-        tests: Vec::new(),
+        runs: runs.collect(),
+        tests: Streamed(rows.iter().map(|row| test(report, row))),
         problems: report.problems.iter().map(problem).collect(),
     };
-    for run in report.runs.iter() {
-        document.runs.push(TestsRunJson {
-            name: &run.name,
-            commit: run.commit.as_deref(),
-            base: run.is_base(),
-        });
-    }
-    for row in rows {
-        let in_runs =
-            (0..report.runs.len()).map(|run| row.in_run(&report.runs, &report.history, run));
-        document.tests.push(TestJson {
-            id: &row.id,
-            job: &report.runs.at(row.cell).name,
-            history: row.history,
-            runs: in_runs.map(test_in_run).collect(),
-        });
-    }
-    write_value(&document, out)
+    write_document(&document, out)
+}
+
+/// The serializer writes a few bytes at a time, which is cheap only into a buffer of a known type.
+fn write_document(document: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+    let mut buffered = BufWriter::new(out);
+    write_value(document, &mut buffered)?;
+    buffered.into_inner()?;
+    Ok(())
 }
 
 /// Writes one line of JSON.
-pub fn write_value(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
-    let mut serializer = Serializer::with_formatter(&mut *out, EscapeControls);
+pub fn write_value(value: &impl Serialize, out: &mut (impl Write + ?Sized)) -> io::Result<()> {
+    let mut serializer = serde_json::Serializer::with_formatter(&mut *out, EscapeControls);
     value.serialize(&mut serializer)?;
     writeln!(out)
 }
@@ -107,7 +102,7 @@ struct JobJson<'a> {
     omitted: u64,
     may_fail: bool,
     tests: Option<TestsJson<'a>>,
-    unfinished: Vec<&'a str>,
+    unfinished: Names<'a>,
     changes: Vec<ChangeJson<'a>>,
     findings: Vec<FindingJson<'a>>,
 }
@@ -119,7 +114,7 @@ struct FindingJson<'a> {
     tool: &'a str,
     rule: &'a str,
     guess: bool,
-    signature: String,
+    signature: Hex,
     message: &'a str,
     location: Option<&'a Location>,
     source: &'a str,
@@ -127,7 +122,7 @@ struct FindingJson<'a> {
     first_line: u64,
     last_line: u64,
     count: u64,
-    targets: Vec<&'a str>,
+    targets: Names<'a>,
     items: &'a [String],
     expected: Option<&'a str>,
     actual: Option<&'a str>,
@@ -142,10 +137,10 @@ struct FindingJson<'a> {
 
 #[derive(Serialize)]
 struct FailureJson<'a> {
-    signature: String,
+    signature: Hex,
     kind: Kind,
     message: &'a str,
-    targets: Vec<&'a str>,
+    targets: Names<'a>,
     history: Option<Recurrence>,
     current: bool,
     only_on: Option<&'a str>,
@@ -209,7 +204,7 @@ impl<'a> JsonBuilder<'a> {
             omitted: job.diagnosis.omitted,
             may_fail: job.may_fail,
             tests: job.tests().map(|of_job| tests(report, of_job)),
-            unfinished: names(job.unfinished()),
+            unfinished: Names(job.unfinished()),
             changes: changes.map(change).collect(),
             findings: self.findings(job.findings()),
         }
@@ -231,7 +226,7 @@ impl<'a> JsonBuilder<'a> {
             tool: &finding.tool,
             rule: &finding.rule,
             guess: finding.guess,
-            signature: hex(finding.signature),
+            signature: Hex(finding.signature),
             message: &finding.message,
             location: finding.location.as_ref(),
             source: &self.report.logs[finding.extent.log].source,
@@ -239,7 +234,7 @@ impl<'a> JsonBuilder<'a> {
             first_line: finding.extent.first,
             last_line: finding.extent.last,
             count: finding.count,
-            targets: names(&finding.targets),
+            targets: Names(&finding.targets),
             items: &finding.items,
             expected: values.map(|values| values.expected.as_str()),
             actual: values.map(|values| values.actual.as_str()),
@@ -259,10 +254,10 @@ impl<'a> JsonBuilder<'a> {
         let all_evidence = claims.evidence.iter().map(|item| evidence(report, item));
         let commits = claims.since.and_then(|since| self.commits.get(&since));
         FailureJson {
-            signature: hex(failure.signature),
+            signature: Hex(failure.signature),
             kind: failure.kind,
             message: &failure.message,
-            targets: names(&failure.targets),
+            targets: Names(&failure.targets),
             history: claims.history,
             current: claims.is_current,
             evidence: self.explain.then(|| all_evidence.collect()),
@@ -349,7 +344,7 @@ struct TestsJson<'a> {
     failed: u64,
     skipped: u64,
     flaky: u64,
-    results: Vec<TestResultJson<'a>>,
+    results: TestResultsJson<'a>,
 }
 
 #[derive(Serialize)]
@@ -360,25 +355,36 @@ struct TestResultJson<'a> {
     seconds: Option<f64>,
     source: &'a str,
     line: u64,
-    signature: Option<String>,
+    signature: Option<Hex>,
+}
+
+struct TestResultsJson<'a> {
+    report: &'a Report,
+    results: &'a [TestResult],
+}
+
+impl Serialize for TestResultsJson<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.results.iter().map(|result| TestResultJson {
+            id: &result.id,
+            status: result.status,
+            attempts: result.attempts,
+            seconds: result.seconds,
+            source: &self.report.logs[result.log].source,
+            line: result.line,
+            signature: result.signature.map(Hex),
+        }))
+    }
 }
 
 fn tests<'a>(report: &'a Report, tests: &'a Tests) -> TestsJson<'a> {
-    let result = |result: &'a TestResult| TestResultJson {
-        id: &result.id,
-        status: result.status,
-        attempts: result.attempts,
-        seconds: result.seconds,
-        source: &report.logs[result.log].source,
-        line: result.line,
-        signature: result.signature.map(hex),
-    };
+    let results = &tests.results;
     TestsJson {
         passed: tests.counts.passed,
         failed: tests.counts.failed,
         skipped: tests.counts.skipped,
         flaky: tests.counts.flaky,
-        results: tests.results.iter().map(result).collect(),
+        results: TestResultsJson { report, results },
     }
 }
 
@@ -459,10 +465,10 @@ fn step(step: &Step) -> StepJson<'_> {
 }
 
 #[derive(Serialize)]
-struct TestsDocumentJson<'a> {
+struct TestsDocumentJson<'a, T> {
     schema: u32,
     runs: Vec<TestsRunJson<'a>>,
-    tests: Vec<TestJson<'a>>,
+    tests: T,
     problems: Vec<ProblemJson<'a>>,
 }
 
@@ -481,11 +487,21 @@ struct TestJson<'a> {
     runs: Vec<TestInRunJson>,
 }
 
+fn test<'a>(report: &'a Report, row: &'a TestRow) -> TestJson<'a> {
+    let in_runs = (0..report.runs.len()).map(|run| row.in_run(&report.runs, &report.history, run));
+    TestJson {
+        id: &row.id,
+        job: &report.runs.at(row.cell).name,
+        history: row.history,
+        runs: in_runs.map(test_in_run).collect(),
+    }
+}
+
 #[derive(Serialize)]
 struct TestInRunJson {
     status: TestOutcome,
     line: Option<u64>,
-    signature: Option<String>,
+    signature: Option<Hex>,
 }
 
 fn test_in_run(in_run: InRun) -> TestInRunJson {
@@ -493,16 +509,34 @@ fn test_in_run(in_run: InRun) -> TestInRunJson {
     TestInRunJson {
         status: in_run.outcome,
         line: in_run.position.map(|position| position.line),
-        signature: signature.map(hex),
+        signature: signature.map(Hex),
     }
 }
 
-fn names(targets: &[Target]) -> Vec<&str> {
-    targets.iter().map(|target| &**target).collect()
+/// A list that is made while it is written, since it may have a million items.
+struct Streamed<I>(I);
+
+impl<I: Iterator<Item: Serialize> + Clone> Serialize for Streamed<I> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.clone())
+    }
 }
 
-fn hex(signature: u64) -> String {
-    format!("{signature:016x}")
+struct Names<'a>(&'a [Target]);
+
+impl Serialize for Names<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.iter().map(|target| &**target))
+    }
+}
+
+/// A signature.
+struct Hex(u64);
+
+impl Serialize for Hex {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&format_args!("{:016x}", self.0))
+    }
 }
 
 /// Escapes even the control characters that JSON allows in a string, since a terminal would act on them.
@@ -514,7 +548,11 @@ impl Formatter for EscapeControls {
         out: &mut W,
         fragment: &str,
     ) -> io::Result<()> {
-        if !fragment.contains(is_hidden) {
+        // A fold has no early exit, so it tests many bytes at once.
+        let is_plain = fragment
+            .bytes()
+            .fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
+        if is_plain || !fragment.contains(is_hidden) {
             return out.write_all(fragment.as_bytes());
         }
         for character in fragment.chars() {

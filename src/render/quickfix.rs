@@ -1,23 +1,19 @@
 //! `FILE:LINE:COLUMN: error: MESSAGE` for each job's latest run, as editors read it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::Path;
 
 use super::{attribution, words};
 use crate::engine::{Log, Report, ShownFinding, muted_notes};
-use crate::model::{Failure, Finding, Location, Role};
+use crate::model::{Finding, Location, Role};
 use crate::source::checkout::{FoundFile, LocalCheckout};
 use crate::text::sanitized;
 
 /// With `all`, the failures that only earlier runs have follow, as notes.
 pub fn write(report: &Report, all: bool, out: &mut dyn Write) -> io::Result<()> {
-    let mut failures: HashMap<u64, &Failure> = HashMap::new();
-    for failure in &report.history.failures {
-        failures.insert(failure.signature, failure);
-    }
     let is_not_on_base = |finding: &Finding| {
-        let failure = failures.get(&finding.signature);
+        let failure = report.history.with_signature(finding.signature);
         failure.is_some_and(|failure| failure.claims.on_base == Some(false))
     };
     let jobs = report.runs.current_jobs();
@@ -36,7 +32,7 @@ pub fn write(report: &Report, all: bool, out: &mut dyn Write) -> io::Result<()> 
             _ => "error",
         };
         let mut entry = entry(report, finding, severity, checkout);
-        if let Some(failure) = failures.get(&finding.signature)
+        if let Some(failure) = report.history.with_signature(finding.signature)
             && (failure.claims.on_base == Some(true) || failure.split_from.is_some())
             && let Some(on_base) = attribution::finding_on_base(report, failure, finding)
         {

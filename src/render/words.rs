@@ -1,6 +1,6 @@
 //! The phrases and status icons that the explorer and the reports share.
 
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 use crate::engine::Report;
 use crate::history::test_table::TestRow;
@@ -117,19 +117,11 @@ pub fn targets(kind: Kind, number: usize) -> String {
 /// The jobs that may have this failure too: their cause is missing, and it is the cause in their sibling.
 pub fn jobs_that_may_have(report: &Report, failure: &Failure) -> Vec<Cell> {
     let mut cells = Vec::new();
-    for in_run in sightings_by_run(&failure.seen) {
-        let run = in_run[0].run;
-        let is_cause_of = |job: usize| {
-            let position = in_run.binary_search_by_key(&job, |seen| seen.job);
-            position.is_ok_and(|position| in_run[position].finding == Some(0))
-        };
-        for job in 0..report.runs[run].jobs.len() {
-            let cell = Cell { run, job };
-            if report.history.of_job(cell).sibling.is_some_and(is_cause_of) {
-                cells.push(cell);
-            }
-        }
+    for seen in failure.seen.iter().filter(|seen| seen.finding == Some(0)) {
+        let jobs = &report.history.of_job(Cell::of(seen)).sibling_of;
+        cells.extend(jobs.iter().map(|&job| Cell { run: seen.run, job }));
     }
+    cells.sort();
     cells
 }
 
@@ -148,7 +140,7 @@ pub fn is_of_one_job(report: &Report, failure: &Failure) -> bool {
 }
 
 fn job_count(runs: &Runs, failure: &Failure) -> usize {
-    let mut names = HashSet::new();
+    let mut names = FxHashSet::default();
     for seen in &failure.seen {
         names.insert(&runs.at(Cell::of(seen)).name);
     }
@@ -291,7 +283,7 @@ pub fn unfinished<'a>(jobs: impl IntoIterator<Item = &'a DiagnosedJob>) -> Optio
 /// Such as `at least 2 reasons`, where several tests `failed`.
 fn reasons(all: &[&Tests], failed: u64) -> Option<String> {
     let results = all.iter().flat_map(|tests| &tests.results);
-    let mut signatures = HashSet::new();
+    let mut signatures = FxHashSet::default();
     let mut explained = 0;
     for signature in results.filter_map(|result| result.split_from.or(result.signature)) {
         signatures.insert(signature);

@@ -10,8 +10,6 @@ use crate::model::{DiagnosedJob, Failure, Finding, Step};
 use crate::render::facts::{self, Fact, FactKind, FactValue, OptionalFacts};
 use crate::render::{attribution, words};
 
-const MOST_LISTED: usize = 30;
-
 const STEPS_WIDTH: usize = 160;
 
 pub struct Section<'a> {
@@ -162,11 +160,11 @@ impl Section<'_> {
     }
 
     fn add_list(&self, page: &mut RankedPage, list: &Fact, kind: ItemKind) {
-        for (position, value) in (0..).zip(list.values.iter().take(MOST_LISTED)) {
+        for (position, value) in (0..).zip(&list.values) {
             let text = format!("- {} {}", list.title, code(&value.text, MESSAGE_WIDTH));
             page.add(text, kind, rank::LISTS + 3 * position + self.rank_offset);
         }
-        page.leave_out(kind, list.values.len().saturating_sub(MOST_LISTED));
+        page.leave_out(kind, list.count - list.values.len());
     }
 }
 

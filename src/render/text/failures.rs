@@ -208,8 +208,8 @@ fn print_list(printer: &mut Printer, fact: &Fact) -> io::Result<()> {
         ])?;
         label = "";
     }
-    if fact.values.len() > MOST_LISTED {
-        let more = fact.values.len() - MOST_LISTED;
+    if fact.count > MOST_LISTED {
+        let more = fact.count - MOST_LISTED;
         printer.dim_row(&format!("{}and {more} more", margin("")))?;
     }
     Ok(())
