@@ -3,6 +3,7 @@
 mod background;
 pub mod diff;
 mod pattern;
+mod prefilter;
 pub mod silences;
 
 use crate::buffer::blocks::Block;

@@ -1,11 +1,11 @@
 //! Searches visible text with a regular expression. A prefilter on the raw bytes skips the lines that cannot match.
 
-use std::cmp::Reverse;
 use std::ops::Range;
 
 use regex::{Regex, RegexBuilder};
 
 use super::LineFilter;
+use super::prefilter::{Candidates, Prefilter, Prefilters};
 use crate::buffer::LINE_CAP;
 use crate::buffer::blocks::Block;
 use crate::diagnose::symbols;
@@ -13,8 +13,6 @@ use crate::engine::Log;
 use crate::line::Envelope;
 use crate::model::{Finding, Kind};
 use crate::rules::Wording;
-use crate::text;
-use crate::text::literals::{self, Literal};
 
 /// Windows on a long line overlap by this much, so a match up to this long is never split.
 const OVERLAP: usize = 2048;
@@ -24,8 +22,6 @@ const PREFIX_CHARACTERS: usize = 12;
 const MOST_WORDS: usize = 12;
 /// A shorter part of a symbol's name would match too much.
 const SHORTEST_NAME: usize = 3;
-
-const MOST_LETTERS: usize = 8;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Case {
@@ -67,7 +63,7 @@ impl Query {
 
 pub struct SearchPattern {
     pub regex: Regex,
-    prefilter: Option<SearchPrefilter>,
+    prefilters: Option<Prefilters>,
     invert: bool,
 }
 
@@ -81,7 +77,7 @@ impl SearchPattern {
             Case::Ignored => true,
             Case::Smart => !has_capital(&source),
         };
-        let prefilter = SearchPrefilter::of(&source, ignore_case);
+        let prefilters = Prefilters::of(&source, ignore_case);
         if query.whole_line {
             source = format!("^(?:{source})$");
         } else if query.whole_word {
@@ -93,9 +89,13 @@ impl SearchPattern {
             .map_err(in_few_words)?;
         Ok(Self {
             regex,
-            prefilter,
+            prefilters,
             invert: query.invert,
         })
+    }
+
+    fn prefilter_for(&self, log: &Log) -> Option<&Prefilter> {
+        self.prefilters.as_ref()?.for_envelope(&log.envelope)
     }
 
     /// The line with its envelope, if the pattern matches only that and not the bare text.
@@ -114,7 +114,7 @@ impl SearchPattern {
             return true;
         }
         // A pattern with no literal, such as `^\S`, is meant for the text, and would match every timestamp.
-        if self.prefilter.is_none() {
+        if self.prefilters.is_none() {
             return false;
         }
         let Some(stamp_end) = envelope.stamped_text(raw, into) else {
@@ -127,10 +127,14 @@ impl SearchPattern {
 
     /// About where the first match in a long line starts. The line is read a window at a time.
     pub fn find_in_long_line(&self, log: &Log, line: Range<u64>) -> Option<u64> {
+        let prefilter = self.prefilter_for(log);
         let mut text = String::new();
         for start in line.clone().step_by(LINE_CAP - OVERLAP) {
             let length = (line.end - start).min(LINE_CAP as u64);
             let window = log.buffer.read(start, length as usize);
+            if prefilter.is_some_and(|prefilter| !prefilter.has_letters(&window)) {
+                continue;
+            }
             log.envelope.text(&window, &mut text);
             // An anchor must not take a window's edge for the line's.
             let is_first_window = start == line.start;
@@ -164,12 +168,7 @@ impl SearchPattern {
 
 impl LineFilter for SearchPattern {
     fn filter_block(&self, log: &Log, block: &Block, keep: &mut dyn FnMut(u32, &str)) {
-        // If the envelope decodes lines, the raw bytes need not hold the text's literals.
-        let prefilter = if self.invert || log.envelope.decodes() {
-            None
-        } else {
-            self.prefilter.as_ref()
-        };
+        let prefilter = self.prefilter_for(log).filter(|_| !self.invert);
         let mut candidates = Candidates::new(block, prefilter);
         let next_candidate = |from| candidates.next_from(from);
         let mut text = String::new();
@@ -177,15 +176,12 @@ impl LineFilter for SearchPattern {
         block.lines_with(next_candidate, |index, line| {
             let raw = &block.bytes[line.clone()];
             let is_cut = block.is_cut() && line.end == block.bytes.len();
-            if !is_cut && prefilter.is_some_and(|prefilter| !prefilter.has_letters(raw)) {
+            let matches_cut_line = is_cut && self.matches_cut_line(log, block, line.start);
+            if !matches_cut_line && prefilter.is_some_and(|prefilter| !prefilter.has_letters(raw)) {
                 return;
             }
             log.envelope.text(raw, &mut text);
-            let matches = if is_cut {
-                self.matches_cut_line(log, block, line.start)
-            } else {
-                self.regex.is_match(&text)
-            };
+            let matches = matches_cut_line || (!is_cut && self.regex.is_match(&text));
             if !matches && self.matches_envelope(&log.envelope, raw, &mut wrapped) {
                 if !self.invert {
                     keep(index, &wrapped);
@@ -221,118 +217,6 @@ fn in_few_words(error: regex::Error) -> String {
     let message = error.to_string();
     let last_line = message.lines().last().unwrap_or_default();
     last_line.trim_start_matches("error: ").to_owned()
-}
-
-/// The literals that a line's raw bytes must hold for its visible text to match a pattern.
-struct SearchPrefilter {
-    /// Finds a literal that every match holds.
-    literals: regex::bytes::Regex,
-    /// The rarest letters of each of those literals. An escape sequence may split a literal, but cannot supply its
-    /// letters.
-    letters: Vec<Vec<u8>>,
-    ignore_case: bool,
-}
-
-impl SearchPrefilter {
-    /// `None` if a match need not hold any literal.
-    fn of(pattern: &str, ignore_case: bool) -> Option<Self> {
-        let pattern = pattern.strip_prefix("(?i)").unwrap_or(pattern);
-        let required = literals::required(&regex_syntax::parse(pattern).ok()?);
-        let ignore_case = ignore_case || required.folds_case;
-        let any_of = required.conditions.first()?;
-        let texts = any_of.iter().map(Literal::text);
-        let escaped: Vec<String> = texts.clone().map(regex::escape).collect();
-        let literals = regex::bytes::RegexBuilder::new(&escaped.join("|"))
-            .case_insensitive(ignore_case)
-            .build()
-            .ok()?;
-        let letters = texts.map(|text| rarest(text, ignore_case)).collect();
-        Some(Self {
-            literals,
-            letters,
-            ignore_case,
-        })
-    }
-
-    fn has_letters(&self, raw: &[u8]) -> bool {
-        let holds = |&letter: &u8| {
-            if self.ignore_case {
-                let lower = letter.to_ascii_lowercase();
-                let upper = letter.to_ascii_uppercase();
-                memchr::memchr2(lower, upper, raw).is_some()
-            } else {
-                memchr::memchr(letter, raw).is_some()
-            }
-        };
-        self.letters.iter().any(|letters| letters.iter().all(holds))
-    }
-}
-
-fn rarest(literal: &str, ignore_case: bool) -> Vec<u8> {
-    // Without regard to case, the Kelvin sign is a k and the long s an s.
-    let is_sure = |byte: &u8| byte.is_ascii_graphic() && !(ignore_case && b"kKsS".contains(byte));
-    let mut letters: Vec<u8> = literal.bytes().filter(is_sure).collect();
-    letters.sort_by_key(|&byte| (Reverse(literals::rarity(byte.to_ascii_lowercase())), byte));
-    letters.dedup();
-    letters.truncate(MOST_LETTERS);
-    letters
-}
-
-/// Finds the lines of a block that hold one of the prefilter's literals, or a byte that could hide one.
-struct Candidates<'a> {
-    bytes: &'a [u8],
-    is_cut: bool,
-    /// Without a prefilter, every line is a candidate.
-    prefilter: Option<&'a SearchPrefilter>,
-    /// Where the last search for a literal ended: at one, or at the end of the bytes.
-    literal: Option<usize>,
-    /// Where the last search for a byte that may hide a literal ended.
-    special: Option<usize>,
-}
-
-impl<'a> Candidates<'a> {
-    fn new(block: &'a Block, prefilter: Option<&'a SearchPrefilter>) -> Self {
-        Self {
-            bytes: block.bytes,
-            is_cut: block.is_cut(),
-            prefilter,
-            literal: None,
-            special: None,
-        }
-    }
-
-    /// A position in the next line that may match. `from` must not decrease between calls.
-    fn next_from(&mut self, from: usize) -> Option<usize> {
-        let Some(prefilter) = self.prefilter else {
-            return Some(from);
-        };
-        let end = self.bytes.len();
-        if self.literal.is_none_or(|position| position < from) {
-            let literal = prefilter.literals.find_at(self.bytes, from);
-            self.literal = Some(literal.map_or(end, |literal| literal.start()));
-        }
-        if self.special.is_none_or(|position| position < from) {
-            self.special = Some(next_special(self.bytes, from).unwrap_or(end));
-        }
-        match self.literal.min(self.special) {
-            Some(position) if position < end => Some(position),
-            // The rest of a line that is cut may hold anything.
-            _ if self.is_cut => Some(end - 1),
-            _ => None,
-        }
-    }
-}
-
-/// The next byte that may hide a match from a search of the raw bytes.
-fn next_special(bytes: &[u8], mut from: usize) -> Option<usize> {
-    loop {
-        let position = from + text::find_special(&bytes[from..])?;
-        match bytes[position..] {
-            [b'\r', b'\n', ..] => from = position + 2,
-            [b'^', next, ..] if next != b'[' => from = position + 1,
-            _ => return Some(position),
-        }
-    }
 }
 
 /// A pattern for the words of a finding's headline that do not vary.

@@ -18,7 +18,7 @@ pub use amounts::{count, duration};
 pub use path::is_in_name;
 pub use printable::{escaped, is_hidden, sanitized};
 pub use terminal::{Colour, Style, Styled, styled};
-pub use visible::{PlainLines, find_special, push_visible, visible};
+pub use visible::{PlainLines, push_visible, visible};
 
 /// A static regular expression, compiled on first use.
 ///

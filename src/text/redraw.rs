@@ -3,6 +3,9 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::RangeInclusive;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
+
 use super::encoding::decode;
 use super::terminal::{CARET_CSI, CSI, first_parameter};
 
@@ -26,17 +29,39 @@ pub fn erases(line: &[u8]) -> bool {
 }
 
 fn find_action(bytes: &[u8], actions: [u8; 2]) -> Option<usize> {
-    let mut candidates = memchr::memchr3_iter(0x1b, b'^', b'\\', bytes);
-    candidates.find(|&position| {
-        leading_action(&bytes[position..]).is_some_and(|action| actions.contains(action))
-    })
+    dispatch!(Level::new(), simd => sweep_for_action(simd, bytes, actions))
 }
 
-fn leading_action(bytes: &[u8]) -> Option<&u8> {
-    let sequence = CSI_SPELLINGS
-        .iter()
-        .find_map(|start| bytes.strip_prefix(*start))?;
-    sequence.iter().find(|byte| !byte.is_ascii_digit())
+/// Looks for a sequence's end, which is far rarer than its start: most sequences only set a colour.
+#[inline(always)]
+fn sweep_for_action<S: Simd>(simd: S, bytes: &[u8], actions: [u8; 2]) -> Option<usize> {
+    const CHUNK: usize = 64;
+    let mut start = 0;
+    while let Some(window) = bytes.get(start..=start + CHUNK) {
+        let before = u8x64::from_slice(simd, &window[..CHUNK]);
+        let last = u8x64::from_slice(simd, &window[1..]);
+        let is_in_sequence = (before - b'0').simd_le(9) | before.simd_eq(b'[');
+        let is_action = last.simd_eq(actions[0]) | last.simd_eq(actions[1]);
+        let mut ends = (is_in_sequence & is_action).to_bitmask();
+        while ends != 0 {
+            let action = start + 1 + ends.trailing_zeros() as usize;
+            if let Some(position) = start_of_sequence(&bytes[..action]) {
+                return Some(position);
+            }
+            ends &= ends - 1;
+        }
+        start += CHUNK;
+    }
+    let mut rest = (start..bytes.len()).filter(|&position| actions.contains(&bytes[position]));
+    rest.find_map(|action| start_of_sequence(&bytes[..action]))
+}
+
+/// The position of the introducer, if `bytes` end with one and any digits.
+fn start_of_sequence(bytes: &[u8]) -> Option<usize> {
+    let last = bytes.iter().rposition(|byte| !byte.is_ascii_digit())?;
+    let mut spellings = CSI_SPELLINGS.iter();
+    let before = spellings.find_map(|spelling| bytes[..=last].strip_suffix(*spelling))?;
+    Some(before.len())
 }
 
 /// Turns `^[[` back into real escapes, and drops echoed keys. Where all escapes are spelled out, a real cursor move
@@ -207,5 +232,23 @@ impl vte::Perform for RedrawTracker {
         if matches!(action, 'E' | 'F') {
             self.is_at_left = true;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_move_up_is_found_at_any_offset_and_nothing_like_it_is() {
+        let others = "[FAIL] 0x1F \x1b[1;2A \x1b[31mA ".repeat(8);
+        for sequence in ["\x1b[A", "\x1b[12F", "^[[3A", r"\u001b[1A", r"\x1b[A"] {
+            for offset in (0..others.len()).filter(|&offset| !others[..offset].ends_with('\x1b')) {
+                let (before, after) = others.split_at(offset);
+                let line = format!("{before}{sequence}{after}");
+                assert_eq!(find_move_up(line.as_bytes()), Some(offset), "{line:?}");
+            }
+        }
+        assert_eq!(find_move_up(others.as_bytes()), None);
     }
 }
