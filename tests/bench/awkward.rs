@@ -1,6 +1,7 @@
 //! Logs of shapes that no ordinary build has.
 
 use crate::generate::FAILURE;
+use crate::random::Random;
 
 type MakeLog = fn() -> Vec<u8>;
 
@@ -25,9 +26,13 @@ fn empty_lines() -> Vec<u8> {
     with_failure("\n".repeat(50_000_000))
 }
 
+/// A compiler's error that is like no other with another number.
+pub fn distinct_error(number: u64) -> String {
+    format!("f{number}.c:1:1: error: v{number} is unknown\n")
+}
+
 fn distinct_errors() -> Vec<u8> {
-    let error = |number| format!("f{number}.c:1:1: error: v{number} is unknown\n");
-    with_failure((0..1_000_000).map(error).collect())
+    with_failure((0..1_000_000).map(distinct_error).collect())
 }
 
 fn deep_trace() -> Vec<u8> {
@@ -39,14 +44,9 @@ fn unclosed_groups() -> Vec<u8> {
     with_failure("##[group]Run part\n".repeat(500_000))
 }
 
-/// The same bytes each time, from a linear congruential generator.
 fn random_bytes() -> Vec<u8> {
-    const MULTIPLIER: u64 = 6_364_136_223_846_793_005;
-    let mut state: u64 = 1;
-    let mut bytes = Vec::new();
-    for _ in 0..100_000_000 {
-        state = state.wrapping_mul(MULTIPLIER).wrapping_add(1);
-        bytes.push((state >> 56) as u8);
-    }
-    bytes
+    let mut random = Random::new(1);
+    (0..100_000_000)
+        .map(|_| (random.next() >> 24) as u8)
+        .collect()
 }

@@ -5,8 +5,11 @@ use std::io::Write;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::generate::{self, GIB, Outcome, Style};
+use crate::awkward::distinct_error;
+use crate::generate::{self, NEEDLE, Outcome, Style};
 use crate::measure::{median, percentile};
+use crate::process;
+use crate::size::{GIB, shrunk};
 use crate::support::{Sandbox, Terminal};
 
 /// A label and its keys. Each sequence starts from what the one before left.
@@ -26,6 +29,15 @@ const KEYS: [(&str, &str); 10] = [
 /// A flood is this many pieces of half a megabyte, one every 10 ms.
 const FLOOD_PIECES: u32 = 1000;
 
+const LONGEST_SCAN: Duration = Duration::from_secs(300);
+
+/// The cost of an append is the mean of so many, since processor time is told only in hundredths of a second.
+const APPENDS: u64 = 20;
+/// Longer than the explorer ever puts off a diagnosis.
+const SETTLING: Duration = Duration::from_millis(1200);
+/// An explorer that takes less processor time than this while settling is idle.
+const IDLE_SECONDS: f64 = 0.035;
+
 fn milliseconds_since(start: Instant) -> f64 {
     start.elapsed().as_secs_f64() * 1e3
 }
@@ -43,25 +55,33 @@ fn open(sandbox: &Sandbox, input: &str) -> Terminal {
     sandbox.terminal(&format!("echo $$ > pid; exec $W {input}"), 160, 48)
 }
 
-/// A file that Linux keeps on the process that `open` started.
-fn process_file(sandbox: &Sandbox, name: &str) -> Option<String> {
-    let pid = fs::read_to_string(sandbox.path("pid")).ok()?;
-    fs::read_to_string(format!("/proc/{}/{name}", pid.trim())).ok()
+/// The id of the process that `open` started.
+fn pid(sandbox: &Sandbox) -> String {
+    let text = fs::read_to_string(sandbox.path("pid")).unwrap();
+    text.trim().to_owned()
 }
 
-fn peak_kibibytes(sandbox: &Sandbox) -> Option<u64> {
-    let status = process_file(sandbox, "status")?;
-    let (_, rest) = status.split_once("VmHWM:")?;
-    rest.split_whitespace().next()?.parse().ok()
+/// The processor time that the explorer takes during `act`.
+fn processor_seconds_of(sandbox: &Sandbox, act: impl FnOnce()) -> Option<f64> {
+    let before = process::processor_seconds(&pid(sandbox))?;
+    act();
+    Some(process::processor_seconds(&pid(sandbox))? - before)
 }
 
-/// The processor time so far, in hundredths of a second.
-fn processor_ticks(sandbox: &Sandbox) -> Option<u64> {
-    let stat = process_file(sandbox, "stat")?;
-    let fields: Vec<_> = stat.split(' ').collect();
-    let user: u64 = fields.get(13)?.parse().ok()?;
-    let system: u64 = fields.get(14)?.parse().ok()?;
-    Some(user + system)
+/// Seconds until the explorer shows the error of `a.log`.
+pub fn until_cause(sandbox: &Sandbox) -> f64 {
+    let start = Instant::now();
+    let terminal = open(sandbox, "a.log");
+    // `Terminal::shows` looks so often that it would take a core from the scan.
+    while !terminal.text().contains(NEEDLE) {
+        assert!(
+            start.elapsed() < LONGEST_SCAN,
+            "no cause in:\n{}",
+            terminal.text()
+        );
+        thread::sleep(Duration::from_millis(10));
+    }
+    start.elapsed().as_secs_f64()
 }
 
 /// Seconds until `command` shows some rows of text.
@@ -136,7 +156,7 @@ pub fn tour(sandbox: &Sandbox) -> String {
     let opened = start.elapsed().as_secs_f64();
     let times = KEYS.map(|(_, keys)| answer_time(&mut terminal, keys));
     let slowest = percentile(&times, 100);
-    let peak = match peak_kibibytes(sandbox) {
+    let peak = match process::peak_kibibytes(&pid(sandbox)) {
         Some(kibibytes) => (kibibytes / 1024).to_string(),
         None => "?".to_owned(),
     };
@@ -169,11 +189,9 @@ fn measure_appends(sandbox: &Sandbox, terminal: &mut Terminal) {
 
 fn measure_idling(sandbox: &Sandbox) {
     thread::sleep(Duration::from_secs(3));
-    let before = processor_ticks(sandbox);
-    thread::sleep(Duration::from_secs(20));
-    let after = processor_ticks(sandbox);
-    if let (Some(before), Some(after)) = (before, after) {
-        let percent = (after - before) as f64 / 20.0;
+    let wait = || thread::sleep(Duration::from_secs(20));
+    if let Some(seconds) = processor_seconds_of(sandbox, wait) {
+        let percent = 100.0 * seconds / 20.0;
         println!("  idle while following for 20 s: {percent:.2}% of a core");
     }
 }
@@ -214,4 +232,58 @@ fn write_flood(mut pipe: File, piece: &[u8]) -> f64 {
     }
     let megabytes = f64::from(FLOOD_PIECES) * piece.len() as f64 / 1e6;
     megabytes / start.elapsed().as_secs_f64()
+}
+
+/// The processor time of an append to a followed log of many errors, beside that of opening the log.
+pub fn appends(sandbox: &Sandbox) {
+    let errors = shrunk(100_000);
+    sandbox.write("a.log", String::from_iter((0..errors).map(distinct_error)));
+    let mut terminal = open(sandbox, "-f a.log");
+    terminal.shows("is unknown");
+    settle(sandbox);
+    let Some(opening) = process::processor_seconds(&pid(sandbox)) else {
+        return;
+    };
+    let harmless = |number| format!("copying part{number}.h\n");
+    let harmless = seconds_of_append(sandbox, &mut terminal, harmless);
+    let error = |number| distinct_error(errors + number);
+    let error = seconds_of_append(sandbox, &mut terminal, error);
+
+    println!("  {errors} errors, followed: opening takes {opening:.2} s of processor time");
+    for (name, seconds) in [("a harmless line", harmless), ("one more error", error)] {
+        let milliseconds = 1e3 * seconds;
+        let percent = 100.0 * seconds / opening;
+        println!(
+            "  {errors} errors, followed: {name} takes {milliseconds:.1} ms, {percent:.1}% of that"
+        );
+    }
+}
+
+/// Waits until the explorer is idle.
+fn settle(sandbox: &Sandbox) {
+    let wait = || thread::sleep(SETTLING);
+    while processor_seconds_of(sandbox, wait).is_some_and(|seconds| seconds > IDLE_SECONDS) {}
+}
+
+/// The mean processor time of appending one line, less what the explorer takes in as long a time when idle.
+fn seconds_of_append(
+    sandbox: &Sandbox,
+    terminal: &mut Terminal,
+    line: impl Fn(u64) -> String,
+) -> f64 {
+    const IDLING: Duration = Duration::from_secs(10);
+    let count = shrunk(APPENDS).max(3);
+    let start = Instant::now();
+    let append_all = || {
+        for number in 0..count {
+            sandbox.append("a.log", line(number));
+            settle(sandbox);
+        }
+    };
+    let busy = processor_seconds_of(sandbox, append_all).unwrap();
+    let elapsed = start.elapsed();
+    terminal.keys("G").shows(line(count - 1).trim_end());
+    let idle = processor_seconds_of(sandbox, || thread::sleep(IDLING)).unwrap();
+    let extra = busy - idle * elapsed.div_duration_f64(IDLING);
+    extra.max(0.0) / count as f64
 }

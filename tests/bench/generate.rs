@@ -6,12 +6,12 @@ use std::path::Path;
 
 use serde_json::json;
 
-pub const MIB: u64 = 1 << 20;
-pub const GIB: u64 = 1 << 30;
+use crate::size::MIB;
+
 pub const NEEDLE: &str = "use of undeclared identifier";
 
 const STAMP: &str = "2026-03-01T10:00:00.0000000Z ";
-const STEP_FAILED: &str = "##[error]Process completed with exit code 1.\n";
+pub const STEP_FAILED: &str = "##[error]Process completed with exit code 1.\n";
 const JOB_ENDED: &str = "Cleaning up orphan processes\n";
 
 pub const FAILURE: &str = "\
@@ -94,15 +94,15 @@ fn actions_output(number: u64) -> String {
 }
 
 /// A file that is being written, with its length so far.
-struct LogFile {
+pub struct LogFile {
     out: BufWriter<File>,
     /// What is put before each line.
     stamp: &'static str,
-    length: u64,
+    pub length: u64,
 }
 
 impl LogFile {
-    fn create(path: &Path, stamp: &'static str) -> Self {
+    pub fn create(path: &Path, stamp: &'static str) -> Self {
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         let file = File::create(path).unwrap();
         Self {
@@ -112,7 +112,7 @@ impl LogFile {
         }
     }
 
-    fn write(&mut self, text: &str) {
+    pub fn write(&mut self, text: &str) {
         for line in text.split_inclusive('\n') {
             write!(self.out, "{}{line}", self.stamp).unwrap();
             self.length += (self.stamp.len() + line.len()) as u64;
@@ -120,7 +120,7 @@ impl LogFile {
     }
 
     /// Waits for the disk, so that its work does not fall into a measurement.
-    fn finish(self) {
+    pub fn finish(self) {
         self.out.into_inner().unwrap().sync_all().unwrap();
     }
 }

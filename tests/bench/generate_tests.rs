@@ -2,23 +2,25 @@
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
+use std::ops::Range;
 use std::path::Path;
 
-/// pytest's verbose log of a million tests. One in `fail_every` fails, for one of ten reasons.
-pub fn pytest(path: &Path, fail_every: u64) {
-    const TESTS: u64 = 1_000_000;
+/// pytest's verbose log of the tests with these numbers. One in `fail_every` fails, for one of ten reasons.
+pub fn pytest(path: &Path, tests: Range<u64>, fail_every: u64) {
+    let count = tests.end - tests.start;
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
     let mut out = BufWriter::new(File::create(path).unwrap());
     let id = |test: u64| format!("tests/test_part{}.py::test_case_{test}", test / 1000);
-    for test in 0..TESTS {
+    for test in tests.clone() {
         let result = if test % fail_every == 0 {
             "FAILED"
         } else {
             "PASSED"
         };
-        let percent = test * 100 / TESTS;
+        let percent = (test - tests.start) * 100 / count;
         writeln!(out, "{} {result} [{percent:3}%]", id(test)).unwrap();
     }
-    let failed_tests = (0..TESTS).step_by(fail_every as usize);
+    let failed_tests = tests.filter(|test| test % fail_every == 0);
     for test in failed_tests.clone() {
         let line = test / fail_every % 10 + 1;
         writeln!(out, "____ test_case_{test} ____").unwrap();
@@ -26,11 +28,11 @@ pub fn pytest(path: &Path, fail_every: u64) {
         writeln!(out, "E   KeyError: 'orders'").unwrap();
     }
     writeln!(out, "==== short test summary info ====").unwrap();
-    for test in failed_tests {
+    for test in failed_tests.clone() {
         writeln!(out, "FAILED {} - KeyError: 'orders'", id(test)).unwrap();
     }
-    let failed = TESTS / fail_every;
-    let passed = TESTS - failed;
+    let failed = failed_tests.count() as u64;
+    let passed = count - failed;
     writeln!(out, "==== {failed} failed, {passed} passed in 900.00s ====").unwrap();
 }
 

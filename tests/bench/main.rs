@@ -1,17 +1,25 @@
-//! `cargo bench [-- SECTION...]`: whyred beside rg, less and lnav, on logs that it writes itself.
+//! `cargo bench [-- SECTION... --shrink=N]`: whyred beside rg, less and lnav, on logs that it writes itself.
 //! It prints figures and judges none. A peer that is not installed is left out.
 
 mod awkward;
 mod explorer;
 mod generate;
 mod generate_tests;
+mod generate_varied;
+mod history;
 mod measure;
+mod process;
+mod random;
+mod size;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../whyred/support.rs"]
 mod support;
+mod tools;
 
-use generate::{Envelope, GIB, MIB, NEEDLE, Outcome, Style, Verdict};
-use measure::{compare, compare_commands, cost};
+use generate::{Envelope, NEEDLE, Outcome, Style, Verdict};
+use measure::{compare, compare_commands, cost, seconds};
+use process::Work;
+use size::{GIB, MIB, in_words, shrunk};
 use support::{BINARY, Sandbox, assert_has};
 
 const KEYWORDS: &str = "error|fail|fatal|warning|exception|panic";
@@ -26,16 +34,22 @@ const ROUNDS_IF_QUICK: usize = 101;
 
 type Section = fn(&Sandbox);
 
-const SECTIONS: [(&str, Section); 11] = [
+const SECTIONS: [(&str, Section); 17] = [
     ("peers", peers),
     ("worst", worst),
     ("envelopes", envelopes),
+    ("varied", varied),
     ("tests", tests),
     ("small", small),
+    ("cause", cause),
     ("keys", explorer::keys),
     ("live", explorer::live),
+    ("appends", explorer::appends),
     ("runs", runs),
     ("matrix", matrix),
+    ("recorded", history::recorded),
+    ("against", history::against),
+    ("many-runs", history::many_runs),
     ("awkward", awkward),
     ("scale", scale),
 ];
@@ -60,66 +74,128 @@ fn main() {
 }
 
 fn peers(sandbox: &Sandbox) {
+    let bytes = shrunk(GIB);
     for style in Style::ALL {
-        let name = style.name();
-        generate::log(&sandbox.path("a.log"), style, GIB, Outcome::Fails);
+        let name = format!("{}, {}", style.name(), in_words(bytes));
+        generate::log(&sandbox.path("a.log"), style, bytes, Outcome::Fails);
         assert_has(&sandbox.run(&["a.log"]).out, &[NEEDLE]);
-
-        let label = format!("{name}, 1 GiB: report against rg -ci");
-        compare_commands(sandbox, &label, ROUNDS, REPORT, KEYWORD_SEARCH);
-
-        let label = format!("{name}, 1 GiB: grep -F against rg -nF");
-        let grep = [BINARY, "grep", "-F", NEEDLE, "a.log"];
-        let rg = ["rg", "-nF", NEEDLE, "a.log"];
-        compare_commands(sandbox, &label, ROUNDS, &grep, &rg);
-
+        measure_report(sandbox, &name);
+        measure_search(sandbox, &name);
         if sandbox.has_program("less") {
-            let label = format!("{name}, 1 GiB: first screen against less");
+            let label = format!("{name}: first screen against less");
             let ours = || explorer::first_screen(sandbox, "exec $W a.log");
             let less = || explorer::first_screen(sandbox, "exec less -R a.log");
             compare(&label, ROUNDS_OF_FIRST_SCREEN, ours, less);
         }
-        println!("  {name}, 1 GiB: report takes {}", cost(sandbox, REPORT));
         if sandbox.has_program("lnav") {
             let cost = cost(sandbox, &["lnav", "-n", "-q", "a.log"]);
-            println!("  {name}, 1 GiB: lnav loads it in {cost}");
+            println!("  {name}: lnav loads it in {cost}");
         }
     }
 }
 
 /// Logs of which no part can be given less work for having passed.
 fn worst(sandbox: &Sandbox) {
+    let bytes = shrunk(GIB);
     let cases = [
         ("in one failed step", Verdict::FailedStep),
         ("with no verdict", Verdict::Missing),
     ];
     for (name, verdict) in cases {
-        generate::one_step(&sandbox.path("a.log"), verdict, GIB);
-        measure_gibibyte(sandbox, name);
+        generate::one_step(&sandbox.path("a.log"), verdict, bytes);
+        assert_has(&sandbox.run(&["a.log"]).out, &[NEEDLE]);
+        measure_report(sandbox, &format!("{} {name}", in_words(bytes)));
     }
 }
 
 fn envelopes(sandbox: &Sandbox) {
+    let bytes = shrunk(GIB);
     let cases = [
         ("with a learned prefix", Envelope::Journal),
         ("as JSON lines", Envelope::JsonLines),
     ];
     for (name, envelope) in cases {
-        generate::wrapped(&sandbox.path("a.log"), envelope, GIB);
-        measure_gibibyte(sandbox, name);
+        generate::wrapped(&sandbox.path("a.log"), envelope, bytes);
+        assert_has(&sandbox.run(&["a.log"]).out, &[NEEDLE]);
+        let name = format!("{} {name}", in_words(bytes));
+        measure_report(sandbox, &name);
+        measure_search(sandbox, &name);
     }
 }
 
-fn measure_gibibyte(sandbox: &Sandbox, name: &str) {
+/// Logs that never repeat, so that no cache and no shortcut for one tool's lines flatters the figures.
+fn varied(sandbox: &Sandbox) {
+    let bytes = shrunk(GIB);
+    generate_varied::local(&sandbox.path("a.log"), bytes);
     assert_has(&sandbox.run(&["a.log"]).out, &[NEEDLE]);
-    let label = format!("1 GiB {name}: report against rg -ci");
+    let name = format!("a local build, {}", in_words(bytes));
+    measure_report(sandbox, &name);
+    measure_search(sandbox, &name);
+
+    let bytes = shrunk(128 * MIB);
+    generate_varied::failed_builds(&sandbox.path("a.log"), bytes);
+    let name = format!("failed builds of every kind, {}", in_words(bytes));
+    measure_report(sandbox, &name);
+    measure_search(sandbox, &name);
+}
+
+fn measure_report(sandbox: &Sandbox, name: &str) {
+    let label = format!("{name}: report against rg -ci");
     compare_commands(sandbox, &label, ROUNDS, REPORT, KEYWORD_SEARCH);
-    println!("  1 GiB {name}: report takes {}", cost(sandbox, REPORT));
+    println!("  {name}: report takes {}", cost(sandbox, REPORT));
+    let Some(work) = Work::of(sandbox, REPORT) else {
+        return;
+    };
+    let serial = work.serial_seconds;
+    let of_time = 100.0 * serial / work.seconds;
+    let of_processor = 100.0 * serial / work.processor_seconds;
+    println!(
+        "  {name}: {serial:.2} s is serial, {of_time:.0}% of the time and {of_processor:.0}% of the processor time"
+    );
+    if let Some(bytes_read) = work.bytes_read {
+        let bytes = sandbox.path("a.log").metadata().unwrap().len();
+        let per_byte = bytes_read as f64 / bytes as f64;
+        println!("  {name}: {per_byte:.2} bytes are read for each byte of the log");
+    }
+}
+
+fn measure_search(sandbox: &Sandbox, name: &str) {
+    let label = format!("{name}: grep -F against rg -nF");
+    let grep = [BINARY, "grep", "-F", NEEDLE, "a.log"];
+    let rg = ["rg", "-nF", NEEDLE, "a.log"];
+    compare_commands(sandbox, &label, ROUNDS, &grep, &rg);
+}
+
+fn cause(sandbox: &Sandbox) {
+    let bytes = shrunk(GIB);
+    let path = sandbox.path("a.log");
+    for style in Style::ALL {
+        generate::log(&path, style, bytes, Outcome::Fails);
+        measure_cause(sandbox, &format!("{}, {}", style.name(), in_words(bytes)));
+    }
+    generate_varied::local(&path, bytes);
+    measure_cause(sandbox, &format!("a local build, {}", in_words(bytes)));
+}
+
+fn measure_cause(sandbox: &Sandbox, name: &str) {
+    let label = format!("{name}: the explorer shows the cause");
+    let ours = || explorer::until_cause(sandbox);
+    if sandbox.has_program("rg") {
+        let rg = || seconds(sandbox, KEYWORD_SEARCH);
+        compare(
+            &format!("{label}, against rg -ci"),
+            ROUNDS_IF_SLOW,
+            ours,
+            rg,
+        );
+    } else {
+        println!("  {label} after {:.2} s", ours());
+    }
 }
 
 fn tests(sandbox: &Sandbox) {
     for fail_every in [1000, 10, 1] {
-        generate_tests::pytest(&sandbox.path("a.log"), fail_every);
+        generate_tests::pytest(&sandbox.path("a.log"), 0..1_000_000, fail_every);
         let cost = cost(sandbox, REPORT);
         println!("  a million tests, one in {fail_every} failed: report takes {cost}");
     }

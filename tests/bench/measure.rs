@@ -14,7 +14,7 @@ pub fn median(values: &[f64]) -> f64 {
     percentile(values, 50)
 }
 
-fn seconds(sandbox: &Sandbox, command: &[&str]) -> f64 {
+pub fn seconds(sandbox: &Sandbox, command: &[&str]) -> f64 {
     let start = Instant::now();
     let output = sandbox.program(command[0], &command[1..]).output().unwrap();
     // A status of 1 is an answer: no match, or differences.
@@ -41,7 +41,7 @@ pub fn compare(label: &str, rounds: usize, ours: impl Fn() -> f64, theirs: impl 
     let ratio = median(&ratios);
     let our_time = median(&our_times);
     let their_time = median(&their_times);
-    println!("  {label:58} {ratio:5.2}x  ({our_time:.4} s against {their_time:.4} s)");
+    println!("  {label:70} {ratio:5.2}x  ({our_time:.4} s against {their_time:.4} s)");
 }
 
 /// Compares two commands, if the second is installed.
