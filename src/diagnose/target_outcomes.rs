@@ -1,8 +1,9 @@
 //! Finds which of the given tests passed in a job, and which of the given build targets were built.
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::Arc;
 
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 
 use super::runners::{OutcomeQuery, RunnerEvidence, TargetOutcome, TargetOutcomes, find_outcomes};
@@ -11,11 +12,18 @@ use crate::model::{Status, Target};
 use crate::rules::{JobText, Rules, Wording};
 use crate::text::path::file_name;
 
-/// The targets to look for.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
+/// The targets to look for. Both lists are sorted, and every run of a job is asked for the same ones.
+#[derive(Clone, Default, PartialEq, Eq)]
 pub struct WantedTargets {
-    pub tests: Vec<Target>,
+    pub tests: Arc<[Target]>,
     pub builds: Vec<Target>,
+}
+
+/// Only the lengths are hashed, since each run's key in a cache holds the targets of all runs.
+impl Hash for WantedTargets {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.tests.len(), self.builds.len()).hash(hasher);
+    }
 }
 
 impl WantedTargets {
@@ -27,12 +35,18 @@ impl WantedTargets {
 pub fn outcomes_of(text: JobText, rules: &Rules, wanted: &WantedTargets) -> TargetOutcomes {
     let mut outcomes = TargetOutcomes::default();
     if !wanted.tests.is_empty() || text.job.status == Status::Unknown {
-        outcomes = find_outcomes(text, rules, OutcomeQuery::new(&wanted.tests)).into_outcomes();
+        outcomes =
+            find_outcomes(text, rules, OutcomeQuery::new(wanted.tests.clone())).into_outcomes();
     }
     if !wanted.builds.is_empty() {
-        let targets: FxHashSet<Target> = wanted.builds.iter().cloned().collect();
-        for (target, at) in find_built(text, rules, |word| targets.get(word)) {
-            add_built(&mut outcomes, target, at);
+        let index_of = |word: &str| {
+            wanted
+                .builds
+                .binary_search_by_key(&word, |target| target)
+                .ok()
+        };
+        for (index, at) in find_built(text, rules, index_of) {
+            add_built(&mut outcomes, &wanted.builds[index], at);
         }
     }
     outcomes
@@ -60,7 +74,7 @@ impl TargetIndex {
     }
 
     pub fn into_outcomes(mut self, wanted: &WantedTargets) -> TargetOutcomes {
-        self.runners.query.seek(&wanted.tests);
+        self.runners.query.seek(wanted.tests.clone());
         let mut outcomes = self.runners.into_outcomes();
         let with_hash = |target: &Target| (FxBuildHasher.hash_one(&**target), target.clone());
         let targets: FxHashMap<u64, Target> = wanted.builds.iter().map(with_hash).collect();

@@ -99,7 +99,7 @@ fn harmless_sequence(sequence: &str) -> Option<(u8, &str)> {
 }
 
 /// The position of the first byte that may differ in the visible text.
-pub fn find_special(bytes: &[u8]) -> Option<usize> {
+fn find_special(bytes: &[u8]) -> Option<usize> {
     // Colours often come back to back.
     if bytes.starts_with(CSI.as_bytes()) {
         return Some(0);

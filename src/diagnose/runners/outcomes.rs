@@ -1,6 +1,5 @@
 //! Looks in a job for the outcomes of tests that failed in other runs, and sums up how far each runner got.
 
-use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
@@ -47,7 +46,7 @@ pub struct RunnerId {
 }
 
 /// The sum of all runs of one runner in a job.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct RunnerSummary {
     /// The number of runs that printed a total.
     pub totals: u64,
@@ -98,7 +97,9 @@ impl RunnerSummary {
 /// The tests whose outcomes are sought, with the evidence found so far.
 #[derive(Default, Serialize, Deserialize)]
 pub struct OutcomeQuery {
-    tests: BTreeMap<Target, Option<TargetOutcome>>,
+    /// Sorted.
+    tests: Arc<[Target]>,
+    stated: FxHashMap<Target, TargetOutcome>,
     /// Each file, class or package that a runner named, and the line that says that it passed.
     scopes: FxHashMap<String, Option<Position>>,
     passed_titles: FxHashSet<String>,
@@ -143,9 +144,9 @@ impl RunnerEvidence {
 }
 
 impl OutcomeQuery {
-    pub fn new(ids: &[Target]) -> Self {
+    pub fn new(tests: Arc<[Target]>) -> Self {
         Self {
-            tests: ids.iter().map(|id| (id.clone(), None)).collect(),
+            tests,
             ..Self::default()
         }
     }
@@ -158,17 +159,17 @@ impl OutcomeQuery {
         }
     }
 
-    pub fn seek(&mut self, ids: &[Target]) {
+    /// `ids` must be sorted.
+    pub fn seek(&mut self, ids: Arc<[Target]>) {
         let every_test = self.every_test.take().unwrap_or_default();
-        let hash_of = |id: &Target| FxBuildHasher.hash_one(&**id);
-        let mut outcomes: FxHashMap<_, _> = ids.iter().map(|id| (hash_of(id), None)).collect();
+        let hash_of = |id: &str| FxBuildHasher.hash_one(id);
+        let by_hash: FxHashMap<u64, &Target> = ids.iter().map(|id| (hash_of(id), id)).collect();
         for (hash, at) in every_test.passes {
-            if let Some(outcome) = outcomes.get_mut(&hash) {
-                *outcome = Some(TargetOutcome::Passed(at));
+            if let Some(&id) = by_hash.get(&hash) {
+                self.stated.insert(id.clone(), TargetOutcome::Passed(at));
             }
         }
-        let with_outcome = |id: &Target| (id.clone(), outcomes[&hash_of(id)]);
-        self.tests = ids.iter().map(with_outcome).collect();
+        self.tests = ids;
         for id in &every_test.skips {
             self.note_skip(id);
         }
@@ -184,8 +185,10 @@ impl OutcomeQuery {
             if let Some(every_test) = &mut self.every_test {
                 every_test.passes.push((FxBuildHasher.hash_one(id), at));
             }
-            if let Some(outcome) = self.tests.get_mut(id) {
-                *outcome = Some(TargetOutcome::Passed(at));
+            if let Some(test) = starting_with(&self.tests, id).next()
+                && **test == *id
+            {
+                self.stated.insert(test.clone(), TargetOutcome::Passed(at));
             }
         }
     }
@@ -211,7 +214,7 @@ impl OutcomeQuery {
             ends.chain([&***id])
                 .any(|end| self.passed_titles.contains(end))
         };
-        let titled = self.tests.keys().filter(has_passed_title);
+        let titled = self.tests.iter().filter(has_passed_title);
         Some(titled.cloned().collect())
     }
 
@@ -221,12 +224,12 @@ impl OutcomeQuery {
         if let Some(every_test) = &mut self.every_test {
             every_test.skips.push(skipped.to_owned());
         }
-        for (id, outcome) in self.tests.range_mut(Target::from(skipped)..) {
-            let Some(rest) = id.strip_prefix(skipped) else {
-                break;
-            };
+        for id in starting_with(&self.tests, skipped) {
+            let rest = &id[skipped.len()..];
             if rest.is_empty() || rest.starts_with('/') || rest.starts_with(" › ") {
-                outcome.get_or_insert(TargetOutcome::Skipped);
+                self.stated
+                    .entry(id.clone())
+                    .or_insert(TargetOutcome::Skipped);
             }
         }
     }
@@ -256,24 +259,27 @@ impl OutcomeQuery {
     }
 
     pub fn outcomes(&self) -> FxHashMap<Target, TargetOutcome> {
-        let mut all = FxHashMap::default();
-        for (id, outcome) in &self.tests {
-            if let Some(outcome) = outcome.or_else(|| self.outcome_of_scope(id)) {
-                all.insert(id.clone(), outcome);
+        let mut all = self.stated.clone();
+        let scopes = self.scopes.keys();
+        for id in scopes.flat_map(|scope| starting_with(&self.tests, scope)) {
+            if let Some(outcome) = self.outcome_of_scope(id) {
+                all.entry(id.clone()).or_insert(outcome);
             }
         }
         all
     }
 
     fn outcome_of_scope(&self, id: &str) -> Option<TargetOutcome> {
-        if self.scopes.is_empty() {
-            return None;
-        }
         let innermost = scopes_of(id)
             .rev()
             .find_map(|scope| self.scopes.get(scope))?;
         Some(innermost.map_or(TargetOutcome::ScopeRan, TargetOutcome::ScopePassed))
     }
+}
+
+fn starting_with<'a>(sorted: &'a [Target], start: &'a str) -> impl Iterator<Item = &'a Target> {
+    let rest = &sorted[sorted.partition_point(|id| **id < *start)..];
+    rest.iter().take_while(move |id| id.starts_with(start))
 }
 
 /// The prefixes of an id that may name a file, class or package, and then the id itself.

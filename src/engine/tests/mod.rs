@@ -4,6 +4,7 @@ mod builds;
 #[cfg(test)]
 mod claims;
 
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
 use proptest::prelude::*;
@@ -178,10 +179,10 @@ proptest! {
     #[test]
     fn an_index_of_all_targets_gives_the_outcomes_that_a_search_for_them_does(log in any_log()) {
         let report = read(&log, &[], 0);
-        let words = Vec::from_iter(LINES.split_whitespace().map(Target::from));
+        let words = Vec::from_iter(BTreeSet::from_iter(LINES.split_whitespace().map(Target::from)));
         for (_, job) in report.runs.cells() {
             let builds = if job.status == Status::Passed { Vec::new() } else { words.clone() };
-            let wanted = WantedTargets { tests: words.clone(), builds };
+            let wanted = WantedTargets { tests: words.clone().into(), builds };
             let sought = outcomes_of(report.text_of(job), &RULES, &wanted);
             let indexed = TargetIndex::read(report.text_of(job), &RULES).into_outcomes(&wanted);
             prop_assert_eq!(sought.by_target, indexed.by_target);
