@@ -1,19 +1,19 @@
 //! The parallel scan. A buffer is cut into fixed byte ranges, which are mapped on all cores and reduced in order.
 
 use std::ops::{ControlFlow, Range};
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::index::LineStart;
-use super::{BLOCK, Buffer, LINE_CAP, pool};
+use super::pool::{self, Batching};
+use super::{BLOCK, Buffer, LINE_CAP};
 
 /// How far past a block to read for the end of its last line. Each size is tried only if the one before was too short.
 const FIRST_LOOKAHEAD: usize = 1024;
 const FURTHER_LOOKAHEADS: [usize; 2] = [8192, LINE_CAP];
 
-/// Up to this many blocks are scanned on the calling thread, since waking another would cost more.
-const FEW_BLOCKS: u64 = 8;
-/// How many blocks are mapped before the threads synchronise. At most two windows of results are held at a time.
-const WINDOW: u64 = 64;
+const BATCHING: Batching = Batching {
+    most_alone: 8,
+    per_thread: 32,
+};
 
 /// The lines that start in one block.
 pub struct Block<'a> {
@@ -132,101 +132,35 @@ pub fn scan<S: Send, T: Send>(
     stop: u64,
     state: impl Fn() -> S + Sync,
     map: impl Fn(&mut S, &Block) -> T + Sync,
-    reduce: impl FnMut(Range<LineStart>, T) -> ControlFlow<()>,
+    mut reduce: impl FnMut(Range<LineStart>, T) -> ControlFlow<()>,
 ) {
     if from.offset >= stop {
         return;
     }
     let blocks = from.offset / BLOCK..stop.div_ceil(BLOCK);
-    let map_block = |worker: &mut Worker<S, T>, number: u64| {
-        let Some(block) = Block::read(buffer, number, from.offset..stop, &mut worker.bytes) else {
-            return;
-        };
-        let state = worker.state.get_or_insert_with(&state);
-        worker.mapped.push(MappedBlock {
+    let map_block = |(state, bytes): &mut (S, Vec<u8>), number: u64| {
+        let block = Block::read(buffer, number, from.offset..stop, bytes)?;
+        Some(MappedBlock {
             range: block.range.clone(),
             lines: block.line_count(),
             result: map(state, &block),
-        });
+        })
     };
-
-    let mut lead = Worker::new();
-    let mut helpers = Vec::new();
-    if blocks.end - blocks.start > FEW_BLOCKS {
-        helpers.resize_with(pool::threads() - 1, Worker::new);
-    }
-    let mut reducer = Reducer {
-        reduce,
-        waiting: Vec::new(),
-        line: from.line,
-        has_stopped: false,
-    };
-    for first in blocks.clone().step_by(WINDOW as usize) {
-        let window = BlockWindow::new(first..blocks.end.min(first + WINDOW));
-        let map_window = |worker: &mut Worker<S, T>| {
-            while let Some(number) = window.take() {
-                map_block(worker, number);
-            }
+    let mut line = from.line;
+    let reduce_block = |block: Option<MappedBlock<T>>| {
+        let Some(block) = block else {
+            return ControlFlow::Continue(());
         };
-        // The helpers start on this window while this thread reduces the one before.
-        pool::share(&mut helpers, map_window, || {
-            reducer.reduce_waiting();
-            if reducer.has_stopped {
-                window.close();
-            }
-            map_window(&mut lead);
-        });
-        if reducer.has_stopped {
-            return;
-        }
-        reducer.waiting.append(&mut lead.mapped);
-        for helper in &mut helpers {
-            reducer.waiting.append(&mut helper.mapped);
-        }
-    }
-    reducer.reduce_waiting();
-}
-
-/// The numbers of the blocks that are mapped together. Each goes to the first worker that asks.
-struct BlockWindow {
-    next: AtomicU64,
-    end: u64,
-}
-
-impl BlockWindow {
-    fn new(blocks: Range<u64>) -> Self {
-        Self {
-            next: AtomicU64::new(blocks.start),
-            end: blocks.end,
-        }
-    }
-
-    fn take(&self) -> Option<u64> {
-        let number = self.next.fetch_add(1, Ordering::Relaxed);
-        (number < self.end).then_some(number)
-    }
-
-    fn close(&self) {
-        self.next.store(self.end, Ordering::Relaxed);
-    }
-}
-
-/// A thread's scratch space and results, reused from window to window.
-struct Worker<S, T> {
-    bytes: Vec<u8>,
-    /// `None` until the worker gets a block.
-    state: Option<S>,
-    mapped: Vec<MappedBlock<T>>,
-}
-
-impl<S, T> Worker<S, T> {
-    fn new() -> Self {
-        Self {
-            bytes: Vec::new(),
-            state: None,
-            mapped: Vec::new(),
-        }
-    }
+        let start = LineStart {
+            line,
+            offset: block.range.start,
+        };
+        line += block.lines;
+        let offset = block.range.end;
+        reduce(start..LineStart { line, offset }, block.result)
+    };
+    let scratch = || (state(), Vec::new());
+    pool::map_in_order(blocks, BATCHING, scratch, map_block, reduce_block);
 }
 
 struct MappedBlock<T> {
@@ -235,46 +169,16 @@ struct MappedBlock<T> {
     result: T,
 }
 
-/// Puts mapped blocks in order, and numbers their lines.
-struct Reducer<T, R> {
-    reduce: R,
-    waiting: Vec<MappedBlock<T>>,
-    /// The number of the first line of the next block.
-    line: u64,
-    has_stopped: bool,
-}
-
-impl<T, R: FnMut(Range<LineStart>, T) -> ControlFlow<()>> Reducer<T, R> {
-    fn reduce_waiting(&mut self) {
-        self.waiting.sort_by_key(|block| block.range.start);
-        for block in self.waiting.drain(..) {
-            let start = LineStart {
-                line: self.line,
-                offset: block.range.start,
-            };
-            let end = LineStart {
-                line: self.line + block.lines,
-                offset: block.range.end,
-            };
-            self.line = end.line;
-            if (self.reduce)(start..end, block.result).is_break() {
-                self.has_stopped = true;
-                return;
-            }
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
-    use std::sync::atomic::AtomicUsize;
+    use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
     use std::sync::{Barrier, LazyLock};
     use std::thread;
 
     use super::*;
 
     const LINE: &[u8] = b"a line that does not divide a block\n";
-    const LINES: u64 = (2 * WINDOW + 20) * BLOCK / LINE.len() as u64;
+    const LINES: u64 = (4 * BATCHING.per_thread + 20) * BLOCK / LINE.len() as u64;
 
     static LONG: LazyLock<Buffer> = LazyLock::new(|| {
         let buffer = Buffer::spool();
@@ -316,7 +220,7 @@ mod tests {
     }
 
     #[test]
-    fn blocks_are_reduced_in_order_across_windows() {
+    fn blocks_are_reduced_in_order_across_batches() {
         scan_all(|| ());
     }
 
@@ -331,7 +235,7 @@ mod tests {
     }
 
     #[test]
-    fn a_scan_that_is_stopped_has_mapped_two_windows_at_most() {
+    fn a_scan_that_is_stopped_has_mapped_two_batches_at_most() {
         let mapped = AtomicU64::new(0);
         let mut reduced = 0;
         let map = |_: &Block| mapped.fetch_add(1, Ordering::Relaxed);
@@ -340,7 +244,7 @@ mod tests {
             ControlFlow::Break(())
         });
         assert_eq!(reduced, 1);
-        assert!(mapped.into_inner() <= 2 * WINDOW);
+        assert!(mapped.into_inner() <= 2 * BATCHING.per_thread * pool::threads() as u64);
     }
 
     #[test]

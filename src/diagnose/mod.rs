@@ -1,15 +1,18 @@
 //! From a job's lines to its findings and its cause. Nothing here knows a provider or a tool by name.
 //!
-//! Each folder uses only those before it: `runners`, `extract`, `rank`, `gather`, `reproduce`.
+//! Each folder uses only those before it: `runners`, `extract`, `score`, `link`, `rank`, `reproduce`.
 
+mod checkpoints;
 mod extract;
+mod failing_steps;
 pub mod folds;
-mod gather;
+mod link;
 mod muted;
 mod rank;
 mod reproduce;
 mod runners;
 pub mod samples;
+mod score;
 mod target_outcomes;
 mod termination;
 #[cfg(test)]
@@ -18,60 +21,165 @@ mod versions;
 
 use std::sync::Arc;
 
+use crate::line::Position;
 use crate::model::{Diagnosis, Job, Span, Status};
 use crate::rules::{JobText, Rules};
-use gather::JobEvidence;
-use rank::{Cause, Goal, RankInput};
-use runners::RetryOutcome;
+use checkpoints::Checkpoints;
+use extract::{Extractor, Selection};
+use failing_steps::FailingSteps;
+use link::{LinkContext, Linked, Linker};
+use rank::{Abridged, Cause, Goal, RankInput};
+use runners::{EventReading, RetryOutcome, RunnerResults, TestOwners};
+use score::Scored;
 
 pub use extract::{symbols, volatile};
-pub use gather::Baseline;
+pub use link::Baseline;
 pub use reproduce::{Unselectable, add_commands, only_failed_tests};
 pub use runners::{ANY_RUNNER, RunnerId, RunnerSummary, TargetOutcome, TargetOutcomes};
 pub use target_outcomes::{TargetIndex, WantedTargets, outcomes_of};
 pub use versions::Versions;
 
+/// What a diagnosis leaves for the next one of the same job, so that an append costs what it adds.
+pub struct Resumption {
+    events: Checkpoints<EventReading>,
+    evidence: Checkpoints<EvidenceReading>,
+}
+
+#[derive(Clone)]
+struct EvidenceReading {
+    selection: Selection,
+    linker: Linker,
+}
+
+impl Resumption {
+    /// Unless the job `is_growing`, nothing is kept.
+    pub fn new(is_growing: bool) -> Self {
+        Self {
+            events: Checkpoints::new(is_growing),
+            evidence: Checkpoints::new(is_growing),
+        }
+    }
+}
+
 /// Finds a job's errors and its cause, from the arguments alone. `baseline` is of a passing run of the same job.
 pub fn diagnose(text: JobText, rules: &Rules, baseline: Option<&Baseline>) -> Diagnosis {
-    let results = runners::read_tests(text, rules);
-    let mut evidence = gather::gather(text, rules, results, baseline);
-    let stopped = was_stopped(text, rules, &mut evidence);
-    if !stopped && has_passed_on_retry(text, rules, &evidence) {
-        let mut results = evidence.results;
-        results.turn_failed_flaky();
-        evidence = gather::gather(text, rules, results, baseline);
-    }
+    diagnose_from(&mut Resumption::new(false), text, rules, baseline)
+}
 
+/// Gives the result of `diagnose`, without reading again what an earlier call has read and is still the same.
+pub fn diagnose_from(
+    resumption: &mut Resumption,
+    text: JobText,
+    rules: &Rules,
+    baseline: Option<&Baseline>,
+) -> Diagnosis {
+    let steps = &FailingSteps::of(text.job);
+    let (results, mut owners) = runners::read_tests_from(&mut resumption.events, text, rules);
+    let link = |checkpoints: &mut _, results, owners: &TestOwners| {
+        let context = LinkContext {
+            rules,
+            steps,
+            owners,
+            baseline,
+        };
+        extract_and_link(checkpoints, text, context, results).finish(rules, steps)
+    };
+    let mut linked = link(&mut resumption.evidence, results, &owners);
+    let stopped = was_stopped(text, rules, steps, &mut linked);
+    if !stopped && has_passed_on_retry(text, rules, &linked.results) {
+        let mut results = linked.results;
+        results.turn_failed_flaky(&mut owners);
+        linked = link(&mut Checkpoints::new(false), results, &owners);
+    }
+    conclude(linked, text, rules, steps, &owners, stopped)
+}
+
+fn extract_and_link(
+    checkpoints: &mut Checkpoints<EvidenceReading>,
+    text: JobText,
+    context: LinkContext,
+    results: RunnerResults,
+) -> Linker {
+    let extractor = Extractor::new(text, context.rules, context.steps, context.owners);
+
+    let landmarks = || {
+        let mut landmarks = extractor.landmarks();
+        landmarks.add(Position::FIRST, context.baseline.map(Baseline::checksum));
+        landmarks
+    };
+    let has_same_tests = |saved: &EvidenceReading| saved.linker.tests.holds_for(&results);
+    let mut reading = match checkpoints.resume(landmarks, has_same_tests) {
+        Some(mut saved) => {
+            saved.linker.tests.update(results);
+            saved
+        }
+        None => EvidenceReading {
+            selection: Selection::default(),
+            linker: Linker::new(results),
+        },
+    };
+    checkpoints.read_rest(text, &mut reading, |reading, part| {
+        let link = |evidence| reading.linker.add(context, evidence);
+        extractor.extract(part, &mut reading.selection, link)
+    });
+    reading.linker
+}
+
+/// All the findings in a failed job, before a ranking hides any.
+fn unranked_findings<'a>(text: JobText, rules: &'a Rules) -> Vec<Scored<'a>> {
+    let steps = &FailingSteps::of(text.job);
+    let (results, owners) = runners::read_tests(text, rules);
+    let context = LinkContext {
+        rules,
+        steps,
+        owners: &owners,
+        baseline: None,
+    };
+    let linker = extract_and_link(&mut Checkpoints::new(false), text, context, results);
+    linker.finish(rules, steps).scored
+}
+
+/// Ranks the findings, and completes those that are listed.
+fn conclude<'a>(
+    mut linked: Linked<'a>,
+    text: JobText,
+    rules: &'a Rules,
+    steps: &FailingSteps,
+    owners: &TestOwners,
+    stopped: bool,
+) -> Diagnosis {
+    rank::resolve_folders(text, rules, &steps.spans, &mut linked.scored);
+    let abridged = Abridged::among(&linked.scored);
     let goal = goal(text.job, stopped);
     let mut last_output = None;
     if goal == Goal::Cause
-        && let Some(&step) = evidence.steps.first()
+        && let Some(&step) = steps.spans.first()
     {
-        last_output = rank::last_output(text, rules, step, evidence.ends.output_end);
+        last_output = rank::last_output(text, rules, step, linked.ends.output_end);
         if let Some(termination) = &text.job.termination {
             let last = last_output.as_ref().map(|last| &last.finding);
-            termination::add_finding(&mut evidence.scored, termination, step, last, rules);
+            termination::add_finding(&mut linked.scored, termination, step, last, rules);
         }
     }
     let input = RankInput {
         goal,
         truncated: text.job.truncated,
         excerpt: text.job.excerpt,
-        first_consequence: evidence.ends.first_consequence,
+        first_consequence: linked.ends.first_consequence(rules),
         last_output,
-        last_pass: evidence.ends.last_pass,
+        last_pass: linked.ends.last_pass,
     };
-    let ranking = rank::rank(evidence.scored, input);
+    let ranking = rank::rank(linked.scored, input);
 
     let mut findings = ranking.order;
-    let mut overflow = evidence.overflow;
-    overflow.trim(&mut findings);
+    let omitted = linked.limits.trim(&mut findings);
+    abridged.restore(&mut findings, text, rules, owners);
     let status = if stopped {
         Status::Failed
     } else {
         text.job.status
     };
-    let mut tests = evidence.results.into_tests(text.job, status);
+    let mut tests = linked.results.into_tests(text.job, status);
     if let Some(tests) = &mut tests {
         termination::explain_unfinished(&mut findings, tests);
     }
@@ -87,31 +195,31 @@ pub fn diagnose(text: JobText, rules: &Rules, baseline: Option<&Baseline>) -> Di
         muted,
         tests: tests.map(Arc::new),
         cause_missing: ranking.cause == Cause::Missing,
-        omitted: overflow.count(),
-        unlisted: overflow.into_unlisted(&findings).into(),
+        omitted: omitted.count,
+        unlisted: omitted.errors.into(),
         findings,
-        headlines: evidence.headlines.into(),
+        headlines: linked.headlines.into(),
     }
 }
 
 /// Whether a job has no verdict, but its tools show that something stopped it.
-fn was_stopped(text: JobText, rules: &Rules, evidence: &mut JobEvidence) -> bool {
+fn was_stopped(text: JobText, rules: &Rules, steps: &FailingSteps, linked: &mut Linked) -> bool {
     if text.job.status != Status::Unknown {
         return false;
     }
     let is_log = |step: &&Span| !text.job.test_reports.contains(step);
-    let Some(&tail) = evidence.steps.iter().rfind(is_log) else {
+    let Some(&tail) = steps.spans.iter().rfind(is_log) else {
         return false;
     };
-    let stops = &mut evidence.ends.stops;
+    let stops = &mut linked.ends.stops;
     let mut lines = text.lines(rules);
     let wording = rules.wording();
     let seems_stopped = stops.was_stopped(&mut lines, wording, tail);
-    let shows_commands = runners::shows_commands(&evidence.results);
+    let shows_commands = runners::shows_commands(&linked.results);
     if seems_stopped && !stops.may_be_retried(shows_commands) {
         return true;
     }
-    match runners::find_retry_outcome(text, rules, &evidence.results) {
+    match runners::find_retry_outcome(text, rules, &linked.results) {
         RetryOutcome::OtherTests => true,
         RetryOutcome::Unknown => seems_stopped,
         RetryOutcome::Retried(passes) => {
@@ -124,13 +232,13 @@ fn was_stopped(text: JobText, rules: &Rules, evidence: &mut JobEvidence) -> bool
 }
 
 /// Whether a job that has not failed ran its failed tests again, and all passed. A JUnit file's results are final.
-fn has_passed_on_retry(text: JobText, rules: &Rules, evidence: &JobEvidence) -> bool {
+fn has_passed_on_retry(text: JobText, rules: &Rules, results: &RunnerResults) -> bool {
     if !matches!(text.job.status, Status::Passed | Status::Unknown)
         || !text.job.test_reports.is_empty()
     {
         return false;
     }
-    let outcome = runners::find_retry_outcome(text, rules, &evidence.results);
+    let outcome = runners::find_retry_outcome(text, rules, results);
     matches!(outcome, RetryOutcome::Retried(_))
 }
 

@@ -2,6 +2,7 @@
 
 use crate::line::Position;
 use crate::model::Muted;
+use crate::rules::scan::{JobHits, WHOLE_JOB};
 use crate::rules::{JobText, Rule, RuleClass, RuleRole, Rules, WindowReach};
 
 /// Counting stops at this number, since a pattern may match every line and each match is tried against all rules.
@@ -14,7 +15,7 @@ pub fn muted_errors(text: JobText, rules: &Rules) -> Option<Muted> {
 
     let mut lines = text.lines(rules);
     let mut muted: Option<Muted> = None;
-    text.visit_hits(rules, &[], may_hide, |hit| {
+    JobHits::new(text, rules, Vec::new()).visit(WHOLE_JOB, may_hide, |hit| {
         let rule = rules.get(hit.rule);
         if muted.as_ref().is_some_and(|muted| muted.is_count_cut) {
             return;

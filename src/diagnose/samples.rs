@@ -1,8 +1,6 @@
 //! Checks rules and wording against the samples that they carry, through the real scan.
 
-use super::diagnose;
-use super::gather::gather;
-use super::runners::read_tests;
+use super::{diagnose, unranked_findings};
 use crate::model::{Finding, Span, Status};
 use crate::rules::recipes::Recipe;
 use crate::rules::{Definitions, JobText, Phrase, Rule, RuleClass, Rules, SampleLog};
@@ -100,8 +98,7 @@ pub(super) fn findings_in(rules: &Rules, text: &str) -> Result<Vec<Finding>, Str
         job: &job,
         logs: &log,
     };
-    let results = read_tests(text, rules);
-    let scored = gather(text, rules, results, None).scored;
+    let scored = unranked_findings(text, rules);
     Ok(scored.into_iter().map(|entry| entry.finding).collect())
 }
 

@@ -5,8 +5,8 @@ use std::sync::{Arc, LazyLock};
 use rustc_hash::FxHashSet;
 
 use super::extract::unmatched_error;
-use super::rank::Scored;
-use super::{gather, runners};
+use super::score::Scored;
+use super::unranked_findings;
 use crate::line::{Position, Stream};
 use crate::model::{
     Finding, Kind, Reason, Role, Span, Status, Target, Termination, TerminationKind, TestError,
@@ -57,6 +57,7 @@ pub fn add_finding<'a>(
         hit: None,
         stream: Stream::default(),
         is_hollow: false,
+        is_abridged: false,
         step: Some(0),
     });
 }
@@ -93,9 +94,7 @@ fn read_by_rules<'a>(message: &str, rules: &'a Rules) -> Option<(Finding, &'a Ru
         job: &job,
         logs: &log,
     };
-    let results = runners::read_tests(text, rules);
-    let scored = gather::gather(text, rules, results, None).scored;
-    let first = scored.into_iter().next()?;
+    let first = unranked_findings(text, rules).into_iter().next()?;
     Some((first.finding, rules.get(first.hit?.rule)))
 }
 

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::line::{Envelope, is_command};
-use crate::rules::scan::windows_before_stops;
+use crate::rules::scan::{JobHits, WHOLE_JOB, windows_before_stops};
 use crate::rules::{Definitions, Pattern, Rule, RuleClass, RuleId, RuleRole, SampleLog};
 use crate::testing::RULES;
 
@@ -208,7 +208,7 @@ proptest! {
         let text = JobText { job: &job, logs: &log };
         let windows = windows_before_stops(text, rules, &job.spans);
         let mut found = Vec::new();
-        text.visit_hits(rules, &windows, |_| true, |hit| found.push((hit.at.line, hit.rule)));
+        JobHits::new(text, rules, windows).visit(WHOLE_JOB, |_| true, |hit| found.push((hit.at.line, hit.rule)));
         prop_assert_eq!(found, ORACLE.hits(&lines));
     }
 }

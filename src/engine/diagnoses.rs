@@ -10,8 +10,9 @@ use super::recorded::read_job;
 use super::run_cache::Part;
 use super::scan::Scan;
 use crate::buffer::pool;
-use crate::diagnose::{Baseline, diagnose};
+use crate::diagnose::{Baseline, Resumption, diagnose, diagnose_from};
 use crate::history::{Cell, Runs};
+use crate::line::Position;
 use crate::model::{DiagnosedJob, Diagnosis, Job, LogId, Status, StatusFrom};
 use crate::rules::{JobText, Rules, ScannedLog, ScannedLogs};
 use crate::source::LogActivity;
@@ -20,8 +21,25 @@ use crate::source::LogActivity;
 #[derive(Default)]
 pub struct Diagnoser {
     diagnoses: HashMap<DiagnosisKey, Diagnosis>,
+    /// By the first line of each job that may still grow.
+    resumptions: HashMap<Position, JobResumptions>,
     baselines: JobCache<JobState, Baseline>,
     hidden_stops: HiddenStops,
+}
+
+/// A followed file is diagnosed as it stands, and then again as running if nothing has stopped it.
+struct JobResumptions {
+    as_given: Resumption,
+    as_running: Resumption,
+}
+
+impl JobResumptions {
+    fn new(is_growing: bool) -> Self {
+        Self {
+            as_given: Resumption::new(is_growing),
+            as_running: Resumption::new(is_growing),
+        }
+    }
 }
 
 /// All that a diagnosis depends on.
@@ -57,21 +75,34 @@ impl Diagnoser {
             })
         });
 
-        let results = pool::map(tasks, |(job, passing_run)| {
+        let mut earlier = std::mem::take(&mut self.resumptions);
+        let with_resumptions = |(job, passing_run)| {
+            let start = growing_start(logs, job).filter(|_| is_watched);
+            let kept = start.and_then(|start| earlier.remove(&start));
+            let resumptions = kept.unwrap_or_else(|| JobResumptions::new(start.is_some()));
+            (job, passing_run, start, resumptions)
+        };
+        let tasks = tasks.into_iter().map(with_resumptions).collect();
+        let results = pool::map(tasks, |(job, passing_run, start, mut resumptions)| {
             let key = DiagnosisKey {
                 job: JobState::of(logs, job),
                 is_quiet: is_quiet(logs, job),
                 passing_run: passing_run.map(|job| JobState::of(logs, job)),
             };
-            let diagnosis = self.diagnosis_of(logs, job, rules, &key);
-            (key, diagnosis)
+            let diagnosis = self.diagnosis_of(logs, job, rules, &key, &mut resumptions);
+            (key, diagnosis, start.map(|start| (start, resumptions)))
         });
         self.diagnoses.clear();
-        if is_watched {
-            self.diagnoses.extend(results.iter().cloned());
+        let mut diagnoses = Vec::new();
+        for (key, diagnosis, resumptions) in results {
+            if is_watched {
+                self.diagnoses.insert(key, diagnosis.clone());
+            }
+            self.resumptions.extend(resumptions);
+            diagnoses.push(diagnosis);
         }
 
-        let mut diagnoses = results.into_iter().map(|(_, diagnosis)| diagnosis);
+        let mut diagnoses = diagnoses.into_iter();
         let mut runs = runs.diagnosed(|job| {
             let diagnosis = diagnoses.next().unwrap_or_default();
             with_settled_status(DiagnosedJob { job, diagnosis }, logs)
@@ -86,6 +117,7 @@ impl Diagnoser {
         job: &Job,
         rules: &Rules,
         key: &DiagnosisKey,
+        resumptions: &mut JobResumptions,
     ) -> Diagnosis {
         if let Some(known) = self.diagnoses.get(key) {
             return known.clone();
@@ -93,15 +125,25 @@ impl Diagnoser {
         let passing_run = key.passing_run.as_ref();
         let baseline = passing_run.map(|state| &*self.baselines[state]);
         let excused = baseline.map(Baseline::checksum).unwrap_or_default();
-        let read = |text: JobText| diagnose(text, rules, baseline);
+        let read = |text: JobText| diagnose_from(&mut resumptions.as_given, text, rules, baseline);
         let diagnosis = read_job(logs, job, Part::Diagnosis, excused, read);
         if !seems_to_run(job, &diagnosis, key.is_quiet) {
             return diagnosis;
         }
         let mut job = job.clone();
         set_running(&mut job);
-        diagnose(JobText { job: &job, logs }, rules, None)
+        let text = JobText { job: &job, logs };
+        diagnose_from(&mut resumptions.as_running, text, rules, None)
     }
+}
+
+/// The first line of a job that may get more lines.
+fn growing_start(logs: &[Log], job: &Job) -> Option<Position> {
+    let last = job.spans.last()?;
+    let log = &logs[last.log];
+    let may_grow =
+        !log.buffer.is_closed() && (job.status == Status::Running || last.last >= log.lines);
+    may_grow.then(|| Position::start_of(job.spans[0]))
 }
 
 /// A job for each log's text that belongs to no job, so that the rules can read it.

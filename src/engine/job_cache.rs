@@ -7,12 +7,14 @@ use std::sync::Arc;
 use super::log::Log;
 use crate::buffer::pool;
 use crate::model::{Job, Span, Status, Termination};
+use crate::text::redraw::MOST_ROWS;
 
 /// The cache key of a job: everything about it that can change while its logs only grow.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct JobState {
     spans: Vec<Span>,
-    bytes: u64,
+    /// For each span: the id of its log's scan, and the log's size while new bytes can still change the span.
+    logs: Vec<(u64, Option<u64>)>,
     status: Status,
     failed_steps: Vec<Span>,
     delegates: bool,
@@ -21,10 +23,18 @@ pub struct JobState {
 
 impl JobState {
     pub fn of(logs: &[Log], job: &Job) -> Self {
-        let bytes_in_log = |span: &Span| logs[span.log].buffer.extent().end;
+        let state_of_log = |span: &Span| {
+            let log = &logs[span.log];
+            // A progress display can paint over lines this far up.
+            let is_near_end = span.last.saturating_add(MOST_ROWS as u64) >= log.lines;
+            (
+                log.hits.scan_id(),
+                is_near_end.then(|| log.buffer.extent().end),
+            )
+        };
         Self {
             spans: job.spans.clone(),
-            bytes: job.spans.iter().map(bytes_in_log).sum(),
+            logs: job.spans.iter().map(state_of_log).collect(),
             status: job.status,
             failed_steps: job.failed_steps().filter_map(|step| step.span).collect(),
             delegates: job.delegates,

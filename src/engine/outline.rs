@@ -163,11 +163,10 @@ pub fn is_contradicted(log: ScannedLog, rules: &Rules) -> bool {
     if buffer.len() > provider::HEAD_BYTES as u64 {
         return false;
     }
-    let mut has_stop = false;
+
     let shows_stop = rules.unwindowed(Rule::shows_stop);
-    log.hits
-        .visit(1..=u64::MAX, shows_stop, |_| has_stop = true);
-    has_stop
+    let first_stop = log.hits.in_lines(1..=u64::MAX, &shows_stop).next();
+    first_stop.is_some()
         && provider::is_only_mentioned(&buffer.read(0, provider::HEAD_BYTES), log.text.envelope)
 }
 

@@ -155,8 +155,8 @@ fn erased_errors(log: &Log, has_failed: bool) -> Vec<ErasedError> {
     let is_wanted = log
         .rules
         .unwindowed(|rule| rule.role.class() == RuleClass::Findings);
-    log.hits
-        .visit(*first_run.start()..=u64::MAX, is_wanted, read);
+    let lines = *first_run.start()..=u64::MAX;
+    log.hits.in_lines(lines, &is_wanted).for_each(read);
     if has_failed {
         mark_preceding_stop(&mut by_text, &mut recent);
     }

@@ -90,13 +90,12 @@ struct EarlierBlock {
 impl EarlierBlock {
     /// Line numbers count from 0 at the start of the block.
     fn hits(&self) -> Vec<Hit> {
-        let mut hits = Vec::new();
-        let keep = |hit: Hit| {
+        let in_block = |hit: Hit| {
             let line = hit.line - self.block.lines.start();
-            hits.push(Hit { line, ..hit });
+            Hit { line, ..hit }
         };
-        self.hits.visit(self.block.lines.clone(), |_| true, keep);
-        hits
+        let hits = self.hits.in_lines(self.block.lines.clone(), |_| true);
+        hits.map(in_block).collect()
     }
 }
 
@@ -337,6 +336,7 @@ impl Scan {
         let from = self.next;
         let ScanProgress { next, is_caught_up } =
             text.advance(from, bytes, new_scanner, scan_block, take_block);
+        Arc::make_mut(&mut self.hits).set_end_line(next.line);
         for (first_line, symptoms) in symptoms {
             damage.learn(symptoms, first_line, &self.buffer, envelope);
         }

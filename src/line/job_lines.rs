@@ -41,6 +41,12 @@ impl Position {
         Self { line, ..self }
     }
 
+    /// The position just after this one, which need not be a line's.
+    pub fn after(self) -> Self {
+        let line = self.line.saturating_add(1);
+        Self { line, ..self }
+    }
+
     pub fn of_headline(finding: &Finding) -> Self {
         Self {
             log: finding.extent.log,
@@ -156,7 +162,7 @@ impl<'a> JobLines<'a> {
         }
     }
 
-    /// The last line that `below` has looked for since the previous call. What was read depends on no later line.
+    /// The last line that was read or looked for since the previous call. What was read depends on no later line.
     pub fn take_furthest(&mut self) -> Option<Position> {
         self.furthest.take()
     }
@@ -181,6 +187,7 @@ impl<'a> JobLines<'a> {
         if self.cached.at == at {
             return &self.cached;
         }
+        self.note_wanted(log, line);
         let mut cached = std::mem::take(&mut self.cached);
         let (prefixes, keeps_wrappings) = (self.prefixes, self.keeps_wrappings);
         let open = self.open_log(log);
@@ -243,7 +250,9 @@ impl<'a> JobLines<'a> {
     pub fn last_row(&mut self, log: LogId, line: u64) -> u64 {
         let lines = &mut self.open_log(log).lines;
         let further = (line + 1..).take_while(|&row| lines.get(row) == VOID_LINE);
-        further.last().unwrap_or(line)
+        let last = further.last().unwrap_or(line);
+        self.note_wanted(log, last + 1);
+        last
     }
 
     /// The job's next line of text inside `within`. Lines that a redraw overwrote are skipped.

@@ -22,8 +22,8 @@ pub use envelope::{Envelope, VOID_LINE, Wrapping};
 pub use job_lines::{JobLines, LinePart, LogText, OwnLine, Position, own_lines};
 pub use layers::{KnownPrefixes, Layers, Line, Prefixes, tag_length};
 pub use shape::Shape;
-pub use steps::{StepHeaders, StepMap};
-pub use stream::{Stream, StreamId};
+pub use steps::{SpanCursor, StepHeaders, StepMap};
+pub use stream::{Stream, StreamId, StreamSet};
 pub use token::IndexSet;
 
 /// The width of a line's indentation. A tab counts as 8 columns.

@@ -66,33 +66,51 @@ impl StepMap {
 
 /// Finds the steps' headers: the lines that echo their scripts, and so are source text and not output.
 pub struct StepHeaders {
-    /// The headers that have not been passed yet, in reverse order.
-    ahead: Vec<Span>,
+    /// Sorted.
+    headers: Vec<Span>,
 }
 
 impl StepHeaders {
     pub fn new(job: &Job) -> Self {
-        let mut ahead = Vec::new();
+        let mut headers = Vec::new();
         for step in Step::walk(&job.steps) {
             if let Some(span) = step.span
                 && step.header > 0
             {
                 let last = span.first + step.header - 1;
-                ahead.push(Span { last, ..span });
+                headers.push(Span { last, ..span });
             }
         }
-        ahead.sort_unstable();
-        ahead.reverse();
+        headers.sort_unstable();
+        Self { headers }
+    }
+
+    /// A cursor for the positions from `start` on.
+    pub fn from(&self, start: Position) -> SpanCursor<'_> {
+        SpanCursor::new(&self.headers, start)
+    }
+}
+
+/// Walks along sorted spans.
+pub struct SpanCursor<'a> {
+    ahead: &'a [Span],
+}
+
+impl<'a> SpanCursor<'a> {
+    pub fn new(spans: &'a [Span], start: Position) -> Self {
+        let passed = spans.partition_point(|&span| Position::end_of(span) < start);
+        let ahead = &spans[passed..];
         Self { ahead }
     }
 
-    /// Whether `position` is in a header. Positions must be given in ascending order.
-    pub fn hold(&mut self, position: Position) -> bool {
-        while let Some(&header) = self.ahead.last() {
-            if position <= Position::end_of(header) {
-                return position.is_in(header);
+    /// Whether `position` is in one of the spans. Positions must be given in ascending order.
+    #[inline]
+    pub fn holds(&mut self, position: Position) -> bool {
+        while let [span, later @ ..] = self.ahead {
+            if position <= Position::end_of(*span) {
+                return position.is_in(*span);
             }
-            self.ahead.pop();
+            self.ahead = later;
         }
         false
     }

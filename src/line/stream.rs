@@ -54,6 +54,40 @@ impl Stream {
     pub fn is_apart_from(self, other: Self) -> bool {
         self.is_named() && other.is_named() && !self.joins(other)
     }
+
+    /// The sets that hold this stream.
+    pub fn sets(self) -> [StreamSet; 3] {
+        [
+            StreamSet::All,
+            StreamSet::WithPrefix(self.prefix),
+            StreamSet::Only(self),
+        ]
+    }
+
+    /// Sets that together hold exactly the streams that this one is not apart from.
+    pub fn sets_not_apart(self) -> Vec<StreamSet> {
+        let unnamed = StreamSet::Only(Self::default());
+        if !self.is_named() {
+            vec![StreamSet::All]
+        } else if self.envelope.is_none() {
+            vec![unnamed, StreamSet::WithPrefix(self.prefix)]
+        } else {
+            let without_envelope = self.with_envelope(StreamId::default());
+            vec![
+                unnamed,
+                StreamSet::Only(self),
+                StreamSet::Only(without_envelope),
+            ]
+        }
+    }
+}
+
+/// A key for looking up lines by their streams, without trying each stream.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum StreamSet {
+    All,
+    WithPrefix(StreamId),
+    Only(Stream),
 }
 
 /// A hash of a stream's name. The default stands for no stream.
@@ -68,5 +102,32 @@ impl StreamId {
 
     pub fn is_none(self) -> bool {
         self == Self::default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_streams_share_a_set_unless_they_are_apart() {
+        let envelopes = [
+            StreamId::default(),
+            StreamId::of(b"web"),
+            StreamId::of(b"db"),
+        ];
+        let bare = envelopes.map(Stream::of_envelope);
+        let with_prefixes =
+            |stream: Stream| [stream, stream.with_prefix("1"), stream.with_prefix("2")];
+        let streams = bare.map(with_prefixes).concat();
+        for one in &streams {
+            for &other in &streams {
+                let shares = one
+                    .sets_not_apart()
+                    .iter()
+                    .any(|set| other.sets().contains(set));
+                assert_eq!(shares, !one.is_apart_from(other), "{one:?} {other:?}");
+            }
+        }
     }
 }

@@ -29,6 +29,15 @@ impl Role {
             Self::Warning => "warning",
         }
     }
+
+    /// How many findings of this role a job lists.
+    pub fn most_listed(self) -> usize {
+        match self {
+            Self::Cause | Self::Error => 200,
+            Self::Consequence => 50,
+            Self::Warning => 100,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

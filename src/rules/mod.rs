@@ -21,7 +21,7 @@ pub use pattern::{Groups, Pattern, fill_template, has_match};
 pub use phrase::{Phrase, PhraseRole};
 pub use rule::{
     EventKind, EventSpec, ExtentSpec, Grammar, Once, Rule, RuleId, RuleRole, Scope, Severity,
-    Specificity, Wraps,
+    Specificity, ToolId, Wraps,
 };
 pub use rule_table::WrittenRule;
 pub use scan::{BlockScanner, Hit, Hits, JobText, SampleLog, ScannedLog, ScannedLogs};

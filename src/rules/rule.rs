@@ -1,5 +1,8 @@
 //! A rule with its defaults applied. `docs/rules.md` describes the fields, and `docs/tests.md` the runner events.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
 use serde::Deserialize;
 
 use super::digest::{RuleClass, RuleOrder};
@@ -9,9 +12,20 @@ use crate::model::{Kind, Role};
 /// A rule's place in the order in which rules are tried.
 pub type RuleId = u16;
 
+/// A hash of a tool's name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ToolId(u64);
+
+impl ToolId {
+    pub fn of(tool: &str) -> Self {
+        Self(FxBuildHasher.hash_one(tool))
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Rule {
     pub tool: String,
+    pub tool_id: ToolId,
     pub name: String,
     /// The rule is from a user's file, and does not replace a built-in rule.
     pub is_users: bool,

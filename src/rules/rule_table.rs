@@ -6,7 +6,7 @@ use super::digest::DEFAULT_WEIGHT;
 use super::pattern::Pattern;
 use super::rule::{
     EventKind, EventSpec, ExtentSpec, Grammar, Once, Rule, RuleRole, Samples, Scope, Severity,
-    Specificity, Wraps,
+    Specificity, ToolId, Wraps,
 };
 use crate::model::Kind;
 
@@ -114,6 +114,7 @@ impl From<WrittenRule> for Rule {
         let severity = written.severity.unwrap_or(severity_of(weight));
         let prior = written.prior.or(written.weight);
         Self {
+            tool_id: ToolId::of(&written.tool),
             tool: written.tool,
             name: written.name,
             is_users: false,

@@ -1,14 +1,15 @@
 //! Builds a candidate, which is one occurrence of a finding, from a rule's match and the lines around it.
 
 use super::details::{shown_headline, with_details};
-use super::extent::{self, TestContext};
+use super::extent;
 use super::frames::{self, Trace};
 use super::lines::{FindingLines, LogLine, Neighbours};
 use super::message::{self, RuleMatch};
 use super::signature::{self, GroupingKeys, TestReason};
 use super::{fingerprint, places, symbols, values};
+use crate::diagnose::runners::{TestContext, TestOwners};
 use crate::line::LinePart;
-use crate::model::{Finding, Kind, Span};
+use crate::model::{Finding, Kind, Role, Span};
 use crate::rules::scan::JobHit;
 use crate::rules::{Groups, Rule, RuleId, RuleRole, Rules, Severity, Wording};
 use crate::text::width::clip;
@@ -52,9 +53,33 @@ pub struct Candidate {
     pub has_inner: bool,
     /// A runner says that the test which printed the error failed.
     pub fails_test: bool,
+    /// The line shows that a tool stopped the build.
+    pub stops: bool,
+    /// The finding has given up its values and most of its frames.
+    pub is_abridged: bool,
 }
 
 impl Candidate {
+    /// Whether the candidate names a test, or was printed by one. No other can be a test's reason.
+    pub fn may_fail_test(&self, owners: &TestOwners) -> bool {
+        let is_near_test = || self.test.is_some() || owners.of(self.hit).next().is_some();
+        self.finding.role == Role::Error && is_near_test()
+    }
+
+    pub fn is_bulky(&self) -> bool {
+        self.finding.frames.len() > 1 || self.finding.values.is_some()
+    }
+
+    /// Drops the values, and all frames but the one that the ranking reads.
+    pub fn drop_bulk(&mut self) {
+        let frames = std::mem::take(&mut self.finding.frames);
+        self.finding
+            .frames
+            .extend(frames.into_iter().find(|frame| frame.is_own));
+        self.finding.values = None;
+        self.is_abridged = true;
+    }
+
     /// Restores a wrapper's own message once its inner error is a separate finding, so that the error is not shown
     /// twice.
     pub fn yield_to_inner(&mut self) {
@@ -79,12 +104,43 @@ impl Candidate {
 }
 
 /// The result of reading a match together with the lines around it.
-pub enum ReadOutcome {
-    Found(Box<Candidate>),
+pub enum ReadOutcome<T> {
+    Found(T),
     /// The rule applies, and says that the line is no finding.
     Nothing,
     /// The lines around the match show that the rule does not apply. A later rule may.
     Declined,
+}
+
+impl<T> ReadOutcome<T> {
+    fn map<U>(self, convert: impl FnOnce(T) -> U) -> ReadOutcome<U> {
+        match self {
+            Self::Found(found) => ReadOutcome::Found(convert(found)),
+            Self::Nothing => ReadOutcome::Nothing,
+            Self::Declined => ReadOutcome::Declined,
+        }
+    }
+}
+
+/// The last of a finding's lines, and the rule that took them.
+#[derive(Clone, Copy)]
+pub struct ExtentEnd {
+    pub rule: RuleId,
+    pub at: LinePart,
+}
+
+/// Reads only where the finding at `headline` ends.
+pub fn read_end(
+    rules: &Rules,
+    hit: JobHit,
+    headline: LogLine,
+    neighbours: &mut Neighbours,
+) -> ReadOutcome<ExtentEnd> {
+    let found = read_lines(rules, hit, headline, TestContext::default(), neighbours);
+    found.map(|(lines, _)| ExtentEnd {
+        rule: hit.rule,
+        at: lines.last().at,
+    })
 }
 
 /// Reads the finding at `headline` by the rule of `hit`.
@@ -94,7 +150,19 @@ pub fn read(
     headline: LogLine,
     test_context: TestContext,
     neighbours: &mut Neighbours,
-) -> ReadOutcome {
+) -> ReadOutcome<Candidate> {
+    let found = read_lines(rules, hit, headline, test_context, neighbours);
+    found.map(|(lines, groups)| from_lines(rules, hit, &lines, &groups, neighbours))
+}
+
+/// A finding's lines, and the groups of the rule's patterns in them.
+fn read_lines<'a>(
+    rules: &'a Rules,
+    hit: JobHit,
+    headline: LogLine,
+    test_context: TestContext,
+    neighbours: &mut Neighbours,
+) -> ReadOutcome<(FindingLines, Groups<'a>)> {
     let rule = rules.get(hit.rule);
     let wording = rules.wording();
     let Some(own_groups) = rule.pattern.groups(&headline.text) else {
@@ -103,13 +171,9 @@ pub fn read(
     let Some(mut lines) = extent::read(neighbours, headline, test_context, rule, wording) else {
         return ReadOutcome::Declined;
     };
-    let Some(role) = rule.role.finding_role() else {
-        return ReadOutcome::Nothing;
-    };
-
-    if rule.is_guess()
-        && rule.severity == Severity::Hint
-        && is_harmless(&lines.headline().text, wording)
+    let is_hint = rule.is_guess() && rule.severity == Severity::Hint;
+    if rule.role.finding_role().is_none()
+        || (is_hint && is_harmless(&lines.headline().text, wording))
     {
         return ReadOutcome::Nothing;
     }
@@ -119,7 +183,19 @@ pub fn read(
     if rule.role == RuleRole::Error {
         add_omitted_lines(rules, rule, &groups, &mut lines, neighbours);
     }
-    let test = test_name(rule, &groups);
+    ReadOutcome::Found((lines, groups))
+}
+
+fn from_lines(
+    rules: &Rules,
+    hit: JobHit,
+    lines: &FindingLines,
+    groups: &Groups,
+    neighbours: &mut Neighbours,
+) -> Candidate {
+    let rule = rules.get(hit.rule);
+    let wording = rules.wording();
+    let test = test_name(rule, groups);
     let mut values = None;
     if matches!(rule.kind, Kind::Test | Kind::Crash | Kind::Other) && rule.role == RuleRole::Error {
         values = values::read(&lines.all, wording);
@@ -128,8 +204,8 @@ pub fn read(
         values: values.as_ref(),
         rules,
         rule,
-        groups: &groups,
-        lines: &lines,
+        groups,
+        lines,
     };
     let message = match test {
         Some(_) => matched.message_of_test(),
@@ -137,11 +213,11 @@ pub fn read(
     };
     let mut trace = trace_of(&matched, test.as_deref());
     let mut finding = new_finding(&matched, message.text, neighbours);
-    finding.role = role;
+    finding.role = rule.role.finding_role().unwrap_or(Role::Error);
     finding.location = trace.location(wording);
     finding.reason = message.reason;
     let is_hollow = message.is_hollow && finding.values.is_none();
-    let keys = keys_of(rule, &groups, &finding, &trace, test.as_deref(), wording);
+    let keys = keys_of(rule, groups, &finding, &trace, test.as_deref(), wording);
     let by_test = || GroupingKeys::both(signature::of_test(test.as_deref().unwrap_or_default()));
     let is_signed_by_test = keys.is_none();
     let keys = keys.unwrap_or_else(by_test);
@@ -153,10 +229,10 @@ pub fn read(
         finding.location = trace.location(wording);
     }
     finding.frames = trace.frames;
-    finding.fingerprint = fingerprint::of_finding(&finding, &lines, wording);
+    finding.fingerprint = fingerprint::of_finding(&finding, lines, wording);
     finding.message = clip(&finding.message, message::LONGEST);
     finding.reason = finding.reason.map(|reason| clip(&reason, message::LONGEST));
-    ReadOutcome::Found(Box::new(Candidate {
+    Candidate {
         finding,
         rule: hit.rule,
         hit,
@@ -169,7 +245,7 @@ pub fn read(
         unit: trace.unit,
         is_instantiation: trace.is_instantiation && rule.kind == Kind::Compile,
         is_in_library: trace.is_in_library,
-        is_excused: rule.role == RuleRole::Error && is_excused(&lines, neighbours, wording),
+        is_excused: rule.role == RuleRole::Error && is_excused(lines, neighbours, wording),
         is_hollow,
         heading: rule
             .wraps
@@ -177,7 +253,9 @@ pub fn read(
         is_inner: false,
         has_inner: false,
         fails_test: false,
-    }))
+        stops: rule.stops && rule.role != RuleRole::Warning,
+        is_abridged: false,
+    }
 }
 
 /// Whether a line with a word such as "failed" reports no failure, as in `12 examples, 0 failures`. A progress line may

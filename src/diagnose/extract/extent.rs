@@ -2,6 +2,7 @@
 
 use super::lines::{FindingLines, ListItem, LogLine, Neighbours, has_gutter, is_underline};
 use super::{places, python, statement};
+use crate::diagnose::runners::TestContext;
 use crate::line::{LinePart, indent};
 use crate::model::Span;
 use crate::rules::{ExtentSpec, Grammar, Pattern, Rule, RuleRole, Rules, Wording, has_match};
@@ -26,17 +27,6 @@ const MOST_UNDER_PLACE: usize = 12;
 const MOST_BETWEEN_ITEMS: usize = 2000;
 /// Past this many lines of a body, only those that match one of the rule's patterns are held.
 const HELD_WHOLE: usize = 1500;
-
-/// The test that a line belongs to, as far as the runner's reader knows.
-#[derive(Clone, Copy, Default)]
-pub struct TestContext<'a> {
-    /// The file or class that the runner named last.
-    pub scope: Option<&'a str>,
-    /// The lines that the test printed.
-    pub output: Option<Span>,
-    /// `output` is complete: the lines under the headline belong to other tests.
-    pub is_output_whole: bool,
-}
 
 /// Collects a finding's lines. `None` if they show that the rule does not apply.
 pub fn read(

@@ -1,16 +1,23 @@
-//! Turns a job's hits into candidates, each with its extent, message, location and signature.
+//! Turns a job's hits into evidence: candidates with their extents, messages and places, and the passes and stops
+//! between them.
 //!
-//! Hits are read in order, so that a line inside one finding does not start another.
+//! Which hits to read depends on those before, so that is decided in order. The reading is the costly part, and the pool
+//! does it ahead: each worker selects from a part of the job as if that were all, and hands on what it has read.
 
+mod budget;
 mod candidate;
+mod covering;
 mod details;
 mod extent;
+mod fatal_warnings;
 mod fingerprint;
 mod frames;
 mod lines;
 mod message;
 mod places;
 mod python;
+mod reader;
+mod selection;
 mod signature;
 pub mod statement;
 pub mod symbols;
@@ -19,272 +26,136 @@ mod tests;
 mod values;
 pub mod volatile;
 
-use crate::line::{JobLines, LinePart, Position, StepMap, Stream};
-use crate::model::LogId;
-use crate::rules::scan::JobHit;
-use crate::rules::{JobText, Match, RuleId, RuleRole, Rules, Specificity, WindowReach, Wraps};
-use candidate::ReadOutcome;
-use lines::{ListItem, Neighbours, quotation_length, without_margin};
+use std::ops::{ControlFlow, Range};
 
+use crate::buffer::pool::{self, Batching};
+use crate::diagnose::checkpoints::Landmarks;
+use crate::diagnose::failing_steps::FailingSteps;
+use crate::diagnose::runners::TestOwners;
+use crate::line::Position;
+use crate::rules::scan::{JobHit, JobHits, windows_before_stops};
+use crate::rules::{JobText, Rule, RuleRole, Rules};
+use reader::Readings;
+use selection::Selector;
+
+pub use budget::HeadlineKey;
 pub use candidate::{Candidate, MOST_ITEMS, unmatched_error};
-pub use extent::TestContext;
+pub use covering::Covering;
 pub use frames::best_frame;
 pub use lines::LogLine;
+pub use reader::FindingReader;
+pub use selection::{Evidence, Selection};
+
+/// A part may hold a thousand candidates, so few are read ahead.
+const BATCHING: Batching = Batching {
+    most_alone: 1,
+    per_thread: 4,
+};
 
 pub struct Extractor<'a> {
+    text: JobText<'a>,
     rules: &'a Rules,
-    lines: JobLines<'a>,
-
-    steps: StepMap,
-    /// The extents of earlier findings that later hits may lie in.
-    open: Vec<OpenExtent>,
-    /// The latest warning that was counted but not read. Its extent is read only when another hit may lie in it.
-    unread_warning: Option<JobHit>,
-    /// The latest error that was read under a list's heading.
-    latest_item: Option<ListItem>,
+    steps: &'a FailingSteps,
+    owners: &'a TestOwners,
+    hits: JobHits<'a>,
 }
 
-struct OpenExtent {
-    log: LogId,
-    end: LinePart,
-    rule: RuleId,
-    stream: Stream,
+/// A worker's results for one part of a job.
+struct ReadAhead {
+    hits: Vec<JobHit>,
+    readings: Readings,
 }
 
 impl<'a> Extractor<'a> {
-    pub fn new(text: JobText<'a>, rules: &'a Rules) -> Self {
+    pub fn new(
+        text: JobText<'a>,
+        rules: &'a Rules,
+        steps: &'a FailingSteps,
+        owners: &'a TestOwners,
+    ) -> Self {
+        let windows = windows_before_stops(text, rules, &steps.spans);
         Self {
+            text,
             rules,
-            lines: text.lines(rules),
-
-            steps: StepMap::new(text.job),
-            open: Vec::new(),
-            unread_warning: None,
-            latest_item: None,
+            steps,
+            owners,
+            hits: JobHits::new(text, rules, windows),
         }
     }
 
-    /// Whether a hit lies inside an earlier finding.
-    pub fn covers(&mut self, hit: JobHit) -> bool {
-        if self.rules.get(hit.rule).role != RuleRole::Warning {
-            self.read_warning_before(hit.at);
+    /// All that the evidence depends on, besides the text of the job's lines.
+    pub fn landmarks(&self) -> Landmarks {
+        let mut landmarks = Landmarks::of_job(self.text);
+        landmarks.add(Position::FIRST, self.steps.may_have_failed);
+        for (index, &step) in self.steps.spans.iter().enumerate() {
+            landmarks.add_span(step, index);
         }
-        self.is_in_open_extent(hit, hit.rule)
+        self.owners.add_landmarks(&mut landmarks);
+        for (at, window_reach) in self.hits.changes_of_reach() {
+            landmarks.add(at, window_reach);
+        }
+        landmarks
     }
 
-    /// Reads the finding that starts on a hit. If the hit's rule declines the line, later rules are tried.
-    pub fn read(&mut self, hit: JobHit) -> Option<Candidate> {
-        self.read_in(hit, TestContext::default())
-    }
-
-    /// Like `read`, for a line that may belong to a test.
-    pub fn read_in(&mut self, hit: JobHit, test_context: TestContext) -> Option<Candidate> {
-        let text = self.text_of(hit);
-        let matched = self.try_rule(hit, &text)?;
-        let mut outcome = self.read_match(hit, &text, matched, test_context);
-        if matches!(outcome, ReadOutcome::Declined) {
-            outcome = self.read_by_later_rules(hit, &text, test_context);
-        }
-        let ReadOutcome::Found(candidate) = outcome else {
-            return None;
+    /// Gives `take` the evidence in a part of the job, in order. `selection` is from the part before. Returns the last
+    /// line that the evidence depends on.
+    pub fn extract(
+        &self,
+        part: Range<Position>,
+        selection: &mut Selection,
+        mut take: impl FnMut(Evidence),
+    ) -> Option<Position> {
+        let new_selector = || Selector {
+            reader: FindingReader::new(self.text, self.rules),
+            steps: self.steps,
+            owners: self.owners,
+            selection: selection.clone(),
         };
-        if self.is_in_open_extent(hit, candidate.rule) {
-            return None;
-        }
-        // A wrapper's quotation and the output above a test's summary line stay open to other findings.
-        let rule = self.rules.get(candidate.rule);
-        let shows_output = rule.summary && rule.extent.test_output;
-        if rule.wraps != Some(Wraps::Below) && !shows_output {
-            self.open.push(OpenExtent {
-                log: hit.at.log,
-                end: candidate.end,
-                rule: candidate.rule,
-                stream: hit.stream,
-            });
-        }
-        Some(*candidate)
-    }
-
-    /// Tries the matching rules after the hit's own, until one does not decline the line.
-    fn read_by_later_rules(
-        &mut self,
-        hit: JobHit,
-        text: &str,
-        test_context: TestContext,
-    ) -> ReadOutcome {
-        for matched in self.rules.matches(text, hit.window_reach) {
-            if matched.rule <= hit.rule || (hit.is_marked && !matched.is_bare()) {
-                continue;
+        let parts = self.hits.split(part);
+        let read_ahead = |worker: &mut Selector, index: u64| {
+            self.read_ahead(worker, parts[index as usize].clone())
+        };
+        let mut selector = new_selector();
+        let mut furthest = None;
+        let mut evidence = Vec::new();
+        let select = |ahead: ReadAhead| {
+            selector.reader.replace_readings(ahead.readings);
+            for hit in ahead.hits {
+                selector.add(hit, &mut evidence);
             }
-            let outcome = self.read_match(hit, text, matched, test_context);
-            if !matches!(outcome, ReadOutcome::Declined) {
-                return outcome;
-            }
-        }
-        ReadOutcome::Declined
+            // The readings are dropped first, so that `take` has the only handle on each candidate.
+            let looked_at = selector
+                .reader
+                .replace_readings(Readings::default())
+                .furthest;
+            furthest = furthest.max(looked_at);
+            evidence.drain(..).for_each(&mut take);
+            ControlFlow::Continue(())
+        };
+        pool::map_in_order(
+            0..parts.len() as u64,
+            BATCHING,
+            new_selector,
+            read_ahead,
+            select,
+        );
+        *selection = selector.selection;
+        furthest
     }
 
-    /// Reads a candidate a second time, out of order.
-    pub fn read_again(&mut self, hit: JobHit, test_context: TestContext) -> Option<Candidate> {
-        self.open.clear();
-        self.read_in(hit, test_context)
-    }
-
-    /// Whether the hit's rule may decline the line, and a later rule then make it an error.
-    pub fn may_become_error(&mut self, hit: JobHit) -> bool {
-        if !self.rules.get(hit.rule).may_decline() {
-            return false;
-        }
-        let text = self.text_of(hit);
-        let matches = self.rules.matches(&text, hit.window_reach);
-        for later in matches.filter(|other| other.rule > hit.rule) {
-            let rule = self.rules.get(later.rule);
-            if rule.role == RuleRole::Error {
-                return true;
-            }
-            if !rule.may_decline() {
-                break;
-            }
-        }
-        false
-    }
-
-    /// A group of the pattern that matched a hit.
-    pub fn group(&mut self, hit: JobHit, name: &str) -> Option<String> {
-        let text = self.text_of(hit);
-        let matched = self.try_rule(hit, &text)?;
-        let pattern = &self.rules.get(hit.rule).pattern;
-        let groups = pattern.groups(&text[matched.start..])?;
-        groups.get(name).map(str::to_owned)
-    }
-
-    /// The hits in a wrapper's quotation, which ends at `end`. The scan may have missed them for their indentation.
-    pub fn quoted_hits(&mut self, wrapper: JobHit, end: LinePart) -> Vec<JobHit> {
-        let prefixes = &self.rules.wording().prefixes;
-        let within = self.steps.output_around(wrapper.at);
-        let log = wrapper.at.log;
-        let headline = self.text_of(wrapper);
-        let wrapper_match = self.try_rule(wrapper, &headline);
-        let is_marked = wrapper_match.is_some_and(|matched| !matched.is_bare());
-        self.lines.keep_wrappings(false);
+    fn read_ahead(&self, worker: &mut Selector, part: Range<Position>) -> ReadAhead {
+        let may_be_evidence = |rule: &Rule| match rule.role {
+            RuleRole::Passed => self.steps.may_have_failed,
+            role => role.finding_role().is_some(),
+        };
         let mut hits = Vec::new();
-        let mut at = wrapper.line_part();
-        while let Some(next) = self.lines.below(within, at)
-            && next <= end
-        {
-            at = next;
-            let line = self.lines.get(log, at);
-            if !wrapper.stream.joins(line.stream) {
-                continue;
-            }
-            let mut best: Option<JobHit> = None;
-            let rest = line.after_prefixes();
-            let blanks = rest.len() - rest.trim_ascii_start().len();
-            for margin in [0, blanks, quotation_length(rest)] {
-                let bare = without_margin(line, prefixes, margin).text;
-                let mut matches = self.rules.matches(bare, WindowReach::EVERY_RULE);
-                let Some(matched) = matches.find(|matched| !is_marked || matched.is_bare()) else {
-                    continue;
-                };
-                if best.is_none_or(|best| matched.rule < best.rule) {
-                    best = Some(JobHit {
-                        at: Position { log, line: at.line },
-                        part: at.part,
-                        margin,
-                        is_marked,
-                        rule: matched.rule,
-                        window_reach: WindowReach::EVERY_RULE,
-                        is_wrapped: false,
-                        ..wrapper
-                    });
-                }
-            }
-            hits.extend(best);
-        }
-        hits
-    }
-
-    /// Skips a warning, but remembers it, so that its lines are not taken for errors.
-    pub fn skip_warning(&mut self, hit: JobHit) {
-        if self.rules.get(hit.rule).extent.goes_below() {
-            self.unread_warning = Some(hit);
-        }
-    }
-
-    fn read_warning_before(&mut self, at: Position) {
-        let Some(warning) = self.unread_warning.take() else {
-            return;
-        };
-        let limit = self.rules.get(warning.rule).extent.limit as u64;
-        if warning.at.log == at.log && at.line.saturating_sub(warning.at.line) <= limit {
-            self.read(warning);
-        }
-    }
-
-    fn lines_of(&mut self, hit: JobHit) -> &mut JobLines<'a> {
-        self.lines.keep_wrappings(hit.is_wrapped);
-        &mut self.lines
-    }
-
-    fn try_rule(&self, hit: JobHit, text: &str) -> Option<Match> {
-        self.rules
-            .try_one(hit.rule, self.rules.wording().prefixes.line(text))
-    }
-
-    fn text_of(&mut self, hit: JobHit) -> String {
-        let prefixes = &self.rules.wording().prefixes;
-        let text = self.lines_of(hit).get(hit.at.log, hit.line_part());
-        without_margin(text, prefixes, hit.margin).text.to_owned()
-    }
-
-    fn read_match(
-        &mut self,
-        hit: JobHit,
-        text: &str,
-        matched: Match,
-        test_context: TestContext,
-    ) -> ReadOutcome {
-        let rules = self.rules;
-        let headline = LogLine {
-            at: hit.line_part(),
-            text: text[matched.start..].to_owned(),
-        };
-        let mut latest_item = self.latest_item.take();
-        let mut neighbours = Neighbours {
-            within: self.steps.output_around(hit.at),
-            lines: self.lines_of(hit),
-            latest_item: &mut latest_item,
-            prefixes: &rules.wording().prefixes,
-            stream: hit.stream,
-            keeps_level: !matched.is_bare(),
-            margin: hit.margin,
-        };
-        let hit = JobHit {
-            rule: matched.rule,
-            ..hit
-        };
-        let outcome = candidate::read(rules, hit, headline, test_context, &mut neighbours);
-        self.latest_item = latest_item;
-        outcome
-    }
-
-    fn is_in_open_extent(&mut self, hit: JobHit, rule: RuleId) -> bool {
-        self.open
-            .retain(|extent| extent.log == hit.at.log && hit.line_part() <= extent.end);
-        self.open
-            .iter()
-            .any(|extent| extent.stream.joins(hit.stream) && !self.stands_inside(rule, extent))
-    }
-
-    /// Whether a line that rule `id` matches is a finding of its own, though it lies in `extent`.
-    fn stands_inside(&self, id: RuleId, extent: &OpenExtent) -> bool {
-        let inner = self.rules.get(id);
-        let outer = self.rules.get(extent.rule);
-        if id == extent.rule && inner.shared {
-            return true;
-        }
-        inner.role == RuleRole::Error
-            && inner.specificity == Specificity::Specific
-            && (inner.precedence > outer.precedence || outer.role == RuleRole::Warning)
+        let mut unused = Vec::new();
+        self.hits.visit(part, may_be_evidence, |hit| {
+            worker.add(hit, &mut unused);
+            unused.clear();
+            hits.push(hit);
+        });
+        let readings = worker.reader.replace_readings(Readings::default());
+        ReadAhead { hits, readings }
     }
 }

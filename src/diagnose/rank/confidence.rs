@@ -2,8 +2,9 @@
 
 use std::cmp::Reverse;
 
-use super::score::{IN_PASSING_RUN, LATER_STEP, Scored};
-use crate::line::{Position, Stream};
+use crate::diagnose::link::Pass;
+use crate::diagnose::score::{IN_PASSING_RUN, LATER_STEP, Scored};
+use crate::line::Position;
 use crate::model::{Kind, Role, Tier};
 use crate::rules::Severity;
 
@@ -26,13 +27,6 @@ pub enum Confidence {
     Thin,
     /// Only a general rule found the cause, or none did.
     Unrecognised,
-}
-
-/// A line on which a test or a tool ended well.
-#[derive(Clone, Copy)]
-pub struct Pass {
-    pub at: Position,
-    pub stream: Stream,
 }
 
 /// How sure it is that `ranked[0]` is the cause. `last_pass` is the last pass in the first failing step.

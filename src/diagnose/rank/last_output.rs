@@ -1,6 +1,8 @@
 //! The fallback for a tool that no rule knows: the last meaningful output before the failure.
 
-use crate::diagnose::extract::{Extractor, LogLine, statement, unmatched_error};
+use crate::diagnose::extract::{FindingReader, LogLine, statement, unmatched_error};
+use crate::diagnose::link::OutputEnd;
+use crate::diagnose::runners::TestContext;
 use crate::line::{JobLines, LinePart, Position, Stream, indent};
 use crate::model::{Finding, Kind, Role, Span};
 use crate::rules::{JobText, Rule, RuleRole, Rules, WindowReach};
@@ -19,13 +21,6 @@ pub struct LastOutput {
     pub stream: Stream,
     /// The output is part of a warning, so any error is a better guess.
     pub is_in_warning: bool,
-}
-
-/// Where a failing step's own output ends: at the first consequence since anything passed.
-#[derive(Clone, Copy)]
-pub struct OutputEnd {
-    pub line: u64,
-    pub stream: Stream,
 }
 
 /// The last output in `step`, above `end` if it has one. A step that ends on progress or a pass has none.
@@ -167,7 +162,8 @@ fn is_in_warning(text: JobText, rules: &Rules, at: Position) -> bool {
     let mut nearest = None;
     let is_warning = |rule: &Rule| rule.role == RuleRole::Warning;
     text.visit_scanned(rules, above, is_warning, |hit| nearest = Some(hit));
-    let Some(candidate) = nearest.and_then(|hit| Extractor::new(text, rules).read(hit)) else {
+    let read = |hit| FindingReader::new(text, rules).read(hit, TestContext::default());
+    let Some(candidate) = nearest.and_then(read) else {
         return false;
     };
     candidate.finding.role == Role::Warning && at.is_in(candidate.finding.extent)

@@ -1,34 +1,28 @@
 //! Orders a job's findings, names the cause among them, and says how sure that is.
-//!
-//! Each step is a pure function: a candidate's `features`, their `score`, and the `rank` of all that were scored.
 
+mod abridged;
 mod confidence;
-mod features;
+mod folders;
 mod last_output;
-mod score;
-
 #[cfg(test)]
 mod tests;
-mod verdict;
 
 use std::cmp::Reverse;
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
 
+use crate::diagnose::link::Pass;
+use crate::diagnose::score::{IN_PASSING_RUN, Scored};
 use crate::line::Position;
 use crate::model::{Finding, Kind, Reason, Role, Score, Span, Tier, Via};
 use crate::rules::{Rule, Wraps, WrittenRule};
 use confidence::Confidence;
 use last_output::LastOutput;
-use score::IN_PASSING_RUN;
 
-pub use confidence::Pass;
-pub use features::{FAR, Features, JobContext, PassOrStop, Stop, Surroundings, features};
-pub use last_output::{OutputEnd, last_output};
-pub use score::{Scored, score};
-
-pub use verdict::StopTracker;
+pub use abridged::Abridged;
+pub use folders::{assign_package_folder, resolve_folders};
+pub use last_output::last_output;
 
 const LAST_OUTPUT: Reason = Reason::new(
     20,
@@ -234,6 +228,7 @@ fn put_first(last_output: LastOutput, scored: &mut Vec<Scored>) {
         hit: None,
         stream: last_output.stream,
         is_hollow: false,
+        is_abridged: false,
         step: Some(0),
     };
     scored.insert(0, entry);

@@ -11,7 +11,7 @@ mod tests;
 
 use std::sync::Arc;
 
-use super::gather::assign_package_folder;
+use super::rank::assign_package_folder;
 use crate::line::Position;
 use crate::model::{Finding, Reproduce, Role, Target, TestResult, Tests};
 use crate::rules::recipes::Recipe;

@@ -14,7 +14,7 @@ use crate::model::Span;
 use crate::rules::EventKind;
 use crate::rules::scan::JobHit;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Ctest {
     stream: Stream,
     tally: RunTally,
@@ -29,6 +29,7 @@ pub struct Ctest {
 }
 
 /// A line such as `2/5 Test #2: cart ....***Failed 0.01 sec`, held until the next event ends the output below it.
+#[derive(Clone)]
 struct ResultLine {
     kind: EventKind,
     /// `None` for a test that has never failed, or that there was no room to list.

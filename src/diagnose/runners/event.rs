@@ -19,6 +19,7 @@ pub struct RunnerEvent<'a, 'job> {
 }
 
 /// A test's name, and the line that lists it.
+#[derive(Clone)]
 pub struct ListedTest {
     pub name: String,
     pub at: Position,

@@ -17,7 +17,7 @@ const MOST_ABOVE: u64 = 2000;
 /// At most this many failures are held until their package ends.
 const MOST_PENDING: usize = 100_000;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Go {
     stream: Stream,
     tally: RunTally,
@@ -39,6 +39,7 @@ pub struct Go {
     is_verbose: bool,
 }
 
+#[derive(Clone)]
 struct PendingFailure {
     name: String,
     state: TestState,

@@ -45,12 +45,12 @@ pub fn ids_cleared_by_pass(id: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Finds tests by the last words of their names.
-#[derive(Default)]
+#[derive(Clone, Default, Hash)]
 pub struct NameIndex {
     entries: BTreeSet<IndexedName>,
 }
 
-#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct IndexedName {
     key: Box<str>,
     test: usize,

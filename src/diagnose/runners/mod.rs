@@ -9,6 +9,7 @@ mod ids;
 mod nested;
 mod outcomes;
 mod outputs;
+mod owners;
 mod packages;
 mod results;
 mod retries;
@@ -20,10 +21,13 @@ mod tests;
 
 use std::sync::Arc;
 
-use crate::line::{Position, StepMap, Stream};
+use dyn_clone::DynClone;
+
+use crate::diagnose::checkpoints::{Checkpoints, Landmarks};
+use crate::line::{StepMap, Stream};
 use crate::model::{Job, Span};
-use crate::rules::scan::JobHit;
-use crate::rules::{EventKind, EventSpec, JobText, RuleRole, Rules};
+use crate::rules::scan::{JobHit, JobHits};
+use crate::rules::{EventKind, EventSpec, JobText, Rule, RuleRole, Rules};
 use ctest::Ctest;
 use event::{EventText, RunnerEvent};
 use go::Go;
@@ -36,6 +40,7 @@ pub use outcomes::{
     OutcomeQuery, RunnerEvidence, RunnerId, RunnerSummary, TargetOutcome, TargetOutcomes,
 };
 pub use outputs::LineOwner;
+pub use owners::{TestContext, TestOwners};
 pub use results::{RunnerResults, TestIndex, TestState};
 pub use retries::RetryOutcome;
 
@@ -47,7 +52,7 @@ const MOST_READERS: usize = 256;
 const END_OF_STEP: u64 = u64::MAX;
 
 /// Turns the events of one runner in one stream into results.
-trait EventReader {
+trait EventReader: DynClone + Send + Sync {
     fn read(&mut self, event: &mut RunnerEvent, results: &mut RunnerResults);
 
     /// Ends the runner's output at `last_line`, perhaps in the middle of a test. The runner may start again later.
@@ -69,6 +74,8 @@ trait EventReader {
     }
 }
 
+dyn_clone::clone_trait_object!(EventReader);
+
 /// Picks a tool's reader. A runner has a reader of its own only if its rules cannot fully describe it.
 fn reader_for(tool: &str, stream: Stream) -> Box<dyn EventReader> {
     match tool {
@@ -79,15 +86,38 @@ fn reader_for(tool: &str, stream: Stream) -> Box<dyn EventReader> {
     }
 }
 
-pub fn read_tests(text: JobText, rules: &Rules) -> RunnerResults {
+/// The state of the pass over a job's events.
+#[derive(Clone, Default)]
+pub struct EventReading {
+    /// Ordered by their latest events, oldest first.
+    readers: Vec<OpenReader>,
+    results: RunnerResults,
+}
+
+pub fn read_tests(text: JobText, rules: &Rules) -> (RunnerResults, TestOwners) {
     read_into(RunnerResults::default(), text, rules)
+}
+
+/// Gives the result of `read_tests`, from the latest checkpoint that still holds.
+pub fn read_tests_from(
+    checkpoints: &mut Checkpoints<EventReading>,
+    text: JobText,
+    rules: &Rules,
+) -> (RunnerResults, TestOwners) {
+    if !text.job.test_reports.is_empty() {
+        return read_tests(text, rules);
+    }
+    let saved = checkpoints.resume(|| Landmarks::of_job(text), |_| true);
+    let mut results = read_job(checkpoints, saved.unwrap_or_default(), text, rules);
+    let owners = results.close();
+    (results, owners)
 }
 
 /// Reads the job for the tests that `query` seeks. A test that both failed and passed may be reported as passed.
 pub fn find_outcomes(text: JobText, rules: &Rules, query: OutcomeQuery) -> RunnerEvidence {
     let mut results = RunnerResults::default();
     results.query = query;
-    let mut results = read_into(results, text, rules);
+    let (mut results, _) = read_into(results, text, rules);
     for test in &results.tests {
         results.query.note_failure(&test.id);
     }
@@ -115,54 +145,74 @@ pub fn find_retry_outcome(
     if results.query.is_empty() {
         return RetryOutcome::Unknown;
     }
-    read_into(results, text, rules).query.retries.outcome()
+    let (results, _) = read_into(results, text, rules);
+    results.query.retries.outcome()
 }
 
 /// JUnit files are read last, so that their results can be matched with those of the logs.
-fn read_into(mut results: RunnerResults, text: JobText, rules: &Rules) -> RunnerResults {
+fn read_into(
+    mut results: RunnerResults,
+    text: JobText,
+    rules: &Rules,
+) -> (RunnerResults, TestOwners) {
+    let read = |results, job: &Job| {
+        let reading = EventReading {
+            readers: Vec::new(),
+            results,
+        };
+        read_job(
+            &mut Checkpoints::new(false),
+            reading,
+            JobText { job, ..text },
+            rules,
+        )
+    };
     let reports = &text.job.test_reports;
     if reports.is_empty() {
-        read_job(text, rules, &mut results);
+        results = read(results, text.job);
     } else {
         let mut logs = text.job.clone();
         logs.spans.retain(|span| !reports.contains(span));
-        read_job(JobText { job: &logs, ..text }, rules, &mut results);
+        results = read(results, &logs);
 
         results.from_logs = Some(results.tests.len());
-        let job = &Job {
+        let only_reports = Job {
             spans: reports.clone(),
             ..Job::default()
         };
-        read_job(JobText { job, ..text }, rules, &mut results);
+        results = read(results, &only_reports);
     }
-    results.close();
-    results
+    let owners = results.close();
+    (results, owners)
 }
 
-fn read_job(text: JobText, rules: &Rules, results: &mut RunnerResults) {
-    let mut dispatcher = Dispatcher {
-        text: EventText {
-            rules,
-            lines: text.lines(rules),
-        },
-        steps: StepMap::new(text.job),
-        readers: Vec::new(),
-        results,
-        job: text.job,
-    };
-    text.visit_hits(rules, &[], |_| true, |hit| dispatcher.dispatch(hit));
-    dispatcher.finish(END_OF_STEP, |_| true);
+fn read_job(
+    checkpoints: &mut Checkpoints<EventReading>,
+    mut reading: EventReading,
+    text: JobText,
+    rules: &Rules,
+) -> RunnerResults {
+    let hits = JobHits::new(text, rules, Vec::new());
+    let steps = StepMap::new(text.job);
+    checkpoints.read_rest(text, &mut reading, |reading, part| {
+        let mut dispatcher = Dispatcher::new(text, rules, &steps, reading);
+        hits.visit(part, Dispatcher::reads, |hit| dispatcher.dispatch(hit));
+        dispatcher.text.lines.take_furthest()
+    });
+    Dispatcher::new(text, rules, &steps, &mut reading).finish(END_OF_STEP, |_| true);
+    reading.results
 }
 
 /// Passes each event to the reader for its runner and stream.
 struct Dispatcher<'a, 'job> {
     text: EventText<'job>,
-    steps: StepMap,
-    /// Ordered by their latest events, oldest first.
-    readers: Vec<OpenReader>,
+    steps: &'a StepMap,
+    readers: &'a mut Vec<OpenReader>,
     results: &'a mut RunnerResults,
-    job: &'job Job,
+    job: JobText<'job>,
 }
+
+#[derive(Clone)]
 
 struct OpenReader {
     runner: Arc<str>,
@@ -174,7 +224,31 @@ struct OpenReader {
     reader: Box<dyn EventReader>,
 }
 
-impl<'job> Dispatcher<'_, 'job> {
+impl<'a, 'job> Dispatcher<'a, 'job> {
+    fn new(
+        job: JobText<'job>,
+        rules: &'job Rules,
+        steps: &'a StepMap,
+        reading: &'a mut EventReading,
+    ) -> Self {
+        let lines = job.lines(rules);
+        Self {
+            text: EventText { rules, lines },
+            steps,
+            readers: &mut reading.readers,
+            results: &mut reading.results,
+            job,
+        }
+    }
+
+    fn reads(rule: &Rule) -> bool {
+        rule.event.is_some()
+            || matches!(
+                rule.role,
+                RuleRole::Error | RuleRole::CommandHint | RuleRole::Passed
+            )
+    }
+
     fn dispatch(&mut self, hit: JobHit) {
         let rule = self.text.rules.get(hit.rule);
         if let Some(spec) = rule.event {
@@ -205,7 +279,7 @@ impl<'job> Dispatcher<'_, 'job> {
             return;
         }
         let rule = self.text.rules.get(hit.rule);
-        let within = self.step_around(hit.at);
+        let within = self.job.with_open_end(self.steps.output_around(hit.at));
         let last_line = hit.at.line - 1;
         self.finish(END_OF_STEP, |open| open.within.log != hit.at.log);
         let Some(mut open) = self.take_reader(&rule.tool, hit, within) else {
@@ -243,16 +317,6 @@ impl<'job> Dispatcher<'_, 'job> {
         if self.results.quoted_hints.last() != Some(&captured) {
             self.results.quoted_hints.push(captured);
         }
-    }
-
-    /// The job's lines in the step around a line.
-    fn step_around(&self, at: Position) -> Span {
-        let mut step = self.steps.output_around(at);
-        let in_log = self.job.spans.partition_point(|span| span.log <= at.log);
-        if let Some(last) = self.job.spans[..in_log].last() {
-            step.last = step.last.min(last.last);
-        }
-        step
     }
 
     fn stream_ended_by(&mut self, hit: JobHit) -> Option<Stream> {
@@ -301,7 +365,8 @@ impl<'job> Dispatcher<'_, 'job> {
             self.readers.extract_if(.., |open| is_over(open)).collect();
         ended.sort_by_key(|open| open.reader.wraps_runners());
         for mut open in ended {
-            let last_line = last_line.min(open.within.last);
+            let end_of_step = open.within.last.min(self.job.last_line_in(open.within.log));
+            let last_line = last_line.min(end_of_step);
             self.results.runner = Some(open.runner);
             self.results.package = open.package;
             open.reader.finish(last_line, &mut self.text, self.results);

@@ -10,6 +10,7 @@ use crate::rules::EventKind;
 
 const DEEPEST: usize = 100;
 
+#[derive(Clone)]
 pub struct Nested {
     stream: Stream,
     /// Reads the tests that have no subtests.
@@ -21,6 +22,7 @@ pub struct Nested {
 }
 
 /// A suite, or a test that may yet turn out to have subtests.
+#[derive(Clone)]
 struct OpenSuite {
     indent: usize,
     name: String,

@@ -95,7 +95,7 @@ impl RunnerSummary {
 }
 
 /// The tests whose outcomes are sought, with the evidence found so far.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct OutcomeQuery {
     /// Sorted.
     tests: Arc<[Target]>,
@@ -113,7 +113,7 @@ pub struct OutcomeQuery {
 }
 
 /// The passes and skips of a job, in order.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct EveryTest {
     /// By the hash of each id.
     passes: Vec<(u64, Position)>,

@@ -10,14 +10,14 @@ const MERGE_GAP: u64 = 4;
 /// A look-up tries this many of the ranges that start above the line.
 const MOST_OVERLAPS: usize = 4;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Outputs {
     layers: FxHashMap<LayerKey, Vec<OwnedLines>>,
     /// The latest line on which a rule saw an error.
     latest_error: Option<Position>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum LineOwner {
     /// A test that passed, or whose failure is reported elsewhere. Nothing in these lines is an error.
     Harmless,
@@ -28,14 +28,15 @@ pub enum LineOwner {
     CrashOnly(usize),
 }
 
+#[derive(Clone)]
 struct OwnedLines {
     first: u64,
     last: u64,
     owner: LineOwner,
 }
 
-#[derive(PartialEq, Eq, Hash)]
-struct LayerKey {
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct LayerKey {
     log: LogId,
     stream: Stream,
     nesting: Nesting,
@@ -99,6 +100,23 @@ impl Outputs {
     pub fn put_in_order(&mut self) {
         for ranges in self.layers.values_mut() {
             ranges.sort_by_key(|range| range.first);
+        }
+    }
+
+    /// Calls `visit` with each range, the key of its layer, and its owner.
+    pub(super) fn each(&self, mut visit: impl FnMut(Span, &LayerKey, LineOwner)) {
+        for (layer, ranges) in &self.layers {
+            for &OwnedLines { first, last, owner } in ranges {
+                visit(
+                    Span {
+                        log: layer.log,
+                        first,
+                        last,
+                    },
+                    layer,
+                    owner,
+                );
+            }
         }
     }
 

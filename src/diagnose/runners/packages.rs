@@ -1,8 +1,9 @@
 //! Tracks which workspace package printed a line, so that tests with the same name in two packages stay distinct.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::event::EventText;
 use crate::line::{Position, Stream};
@@ -25,7 +26,7 @@ impl Package {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Packages {
     of_streams: FxHashMap<Stream, Option<Package>>,
     /// Per stream, the lines that name the package of the output below them, in order.
@@ -63,6 +64,17 @@ impl Packages {
             };
             headings.push((hit.at, package));
         }
+    }
+
+    /// A hash of the streams' packages. Unlike a heading, a prefix that is noted late holds for the lines above too.
+    pub fn digest(&self) -> u64 {
+        let hash = |(stream, package): (&Stream, &Option<Package>)| {
+            Some(FxBuildHasher.hash_one((stream, &package.as_ref()?.name)))
+        };
+        self.of_streams
+            .iter()
+            .filter_map(hash)
+            .fold(0, u64::wrapping_add)
     }
 
     pub fn at(&self, at: Position, stream: Stream) -> Option<Package> {

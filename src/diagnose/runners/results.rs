@@ -1,13 +1,15 @@
 //! The readers' shared output: the counts, the tests that did not simply pass, and which test owns which lines.
 
 use std::borrow::Cow;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
 use super::ids::NameIndex;
 use super::outcomes::{OutcomeQuery, RunnerId, RunnerSummary};
 use super::outputs::Outputs;
+use super::owners::{ScopeLine, TestOutput, TestOwners};
 use super::packages::{Package, Packages};
 use super::retries::{FailureRecord, Retries};
 use super::tally::RunTally;
@@ -21,10 +23,11 @@ const MOST_LISTED: usize = 100_000;
 
 pub type TestIndex = usize;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct RunnerResults {
     pub tests: Vec<TestRecord>,
-    pub outputs: Outputs,
+    /// Empty once `close` has taken it.
+    pub(super) outputs: Outputs,
     by_id: FxHashMap<Target, TestIndex>,
     /// The names of the tests that runner events listed.
     names: NameIndex,
@@ -54,7 +57,7 @@ pub struct RunnerResults {
     pub(super) success_lines: FxHashMap<RuleId, Position>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TestState {
     Failed,
     Flaky,
@@ -68,6 +71,7 @@ pub enum TestState {
     ReplacedBy(TestIndex),
 }
 
+#[derive(Clone)]
 pub struct TestRecord {
     pub id: Target,
     /// The id, without any package before it.
@@ -97,12 +101,6 @@ pub struct TestRecord {
 pub struct StreamSummary {
     pub counts: Counts,
     pub first_failed: Option<TestIndex>,
-}
-
-struct ScopeLine {
-    at: Position,
-    stream: Stream,
-    name: String,
 }
 
 impl RunnerResults {
@@ -227,10 +225,44 @@ impl RunnerResults {
     }
 
     /// Must be called once all events have been read.
-    pub(super) fn close(&mut self) {
+    pub(super) fn close(&mut self) -> TestOwners {
         self.outputs.put_in_order();
         self.is_closed = true;
         self.runner = None;
+        let output_of = |test: &TestRecord| TestOutput {
+            is_flaky: test.state == TestState::Flaky,
+            span: test.output,
+            is_whole: test.is_output_whole,
+        };
+        TestOwners {
+            outputs: std::mem::take(&mut self.outputs),
+            scopes: std::mem::take(&mut self.scopes),
+            tests: self.tests.iter().map(output_of).collect(),
+        }
+    }
+
+    /// A hash of all that linking reads or changes.
+    pub fn digest_of_tests(&self) -> u64 {
+        let mut hasher = FxHasher::default();
+        for test in &self.tests {
+            (&test.id, &test.package, &test.runner, test.state).hash(&mut hasher);
+            (test.at, test.last_error, test.last_subtest).hash(&mut hasher);
+            (
+                test.never_ended,
+                test.attempts,
+                test.seconds.map(f64::to_bits),
+            )
+                .hash(&mut hasher);
+        }
+        (&self.names, self.from_logs, self.packages.digest()).hash(&mut hasher);
+        hasher.finish()
+    }
+
+    /// Takes what linking has changed in `linked`, which had the same `digest_of_tests` before.
+    pub fn take_links_from(&mut self, linked: Self) {
+        self.tests = linked.tests;
+        self.by_id = linked.by_id;
+        self.claimed = linked.claimed;
     }
 
     /// The test that another source, such as a JUnit file, means by `id`. Either name may be the end of the other.
@@ -275,14 +307,6 @@ impl RunnerResults {
         if self.scopes.len() < MOST_LISTED {
             self.scopes.push(ScopeLine { at, stream, name });
         }
-    }
-
-    /// The file, class or package that a runner named last above a line.
-    pub fn scope_at(&self, at: Position, stream: Stream) -> Option<&str> {
-        const NEAREST: usize = 100;
-        let above = self.scopes.partition_point(|scope| scope.at <= at);
-        let mut nearest = self.scopes[..above].iter().rev().take(NEAREST);
-        Some(&nearest.find(|scope| scope.stream == stream)?.name)
     }
 
     /// The summary of the runner whose event is being read.
@@ -330,9 +354,13 @@ impl RunnerResults {
     }
 
     /// Marks all failed tests as flaky, for a job in which each of them passed in a later run.
-    pub fn turn_failed_flaky(&mut self) {
-        for test in &mut self.tests {
+    pub fn turn_failed_flaky(&mut self, owners: &mut TestOwners) {
+        for (index, test) in self.tests.iter_mut().enumerate() {
             if test.state == TestState::Failed {
+                // A test that only a failure report names owns no lines.
+                if let Some(output) = owners.tests.get_mut(index) {
+                    output.is_flaky = true;
+                }
                 test.state = TestState::Flaky;
                 test.attempts = test.attempts.max(1) + 1;
                 test.signature = None;

@@ -24,7 +24,7 @@ pub enum RetryOutcome {
     Unknown,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Retries {
     tests: BTreeMap<Target, FailureRecord>,
     last_named_pass: Option<Position>,
@@ -202,6 +202,7 @@ fn tests_in_scope<'a>(
 }
 
 /// A failed test, and what the log shows of it after its last failure.
+#[derive(Clone)]
 pub struct FailureRecord {
     at: Position,
     /// The id came from a runner's event, so a pass of the test would have the same id.
@@ -230,11 +231,13 @@ impl FailureRecord {
 }
 
 /// A line that says that no test of a file, class or package failed.
+#[derive(Clone)]
 struct ScopePass {
     at: Position,
     ran: Option<u64>,
 }
 
+#[derive(Clone)]
 struct ScopeCounts {
     ran: u64,
     has_failed: bool,
@@ -261,7 +264,7 @@ impl ScopeCounts {
 }
 
 /// The runs of test runners in one log: how each was started, and what it counted.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct RunHistory {
     /// The finished runs, by the line of their total.
     ended: BTreeMap<Position, RunnerRun>,
@@ -338,6 +341,7 @@ impl RunHistory {
     }
 }
 
+#[derive(Clone)]
 struct RunnerRun {
     command: Option<RunCommand>,
     /// How many tests passed or failed.
@@ -356,7 +360,7 @@ impl RunnerRun {
     }
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 enum RunCommand {
     /// The command as a shell echoed it.
     Echoed(String),

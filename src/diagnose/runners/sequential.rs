@@ -1,7 +1,7 @@
 //! Reads any runner that prints its tests one after another. The runner's rules describe everything else.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
@@ -14,11 +14,11 @@ use super::test_lines::TestLines;
 use crate::line::{Position, Stream};
 use crate::rules::EventKind;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Sequential {
     stream: Stream,
     tally: RunTally,
-    scope: Option<Rc<str>>,
+    scope: Option<Arc<str>>,
     has_begun: bool,
     lines: TestLines,
     /// The tests that have failed in this run of the runner.

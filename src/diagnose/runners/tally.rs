@@ -3,7 +3,7 @@
 use crate::model::Counts;
 use crate::rules::Groups;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct RunTally {
     total: Option<ReportedCounts>,
     subtotals: Option<ReportedCounts>,

@@ -1,7 +1,7 @@
 //! Assigns output lines to tests, for a runner that prints its tests one after another.
 
 use std::collections::VecDeque;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -15,7 +15,7 @@ use crate::rules::scan::JobHit;
 /// The limit on held outputs with a name, and on those without.
 const MOST_HELD: usize = 10_000;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct TestLines {
     stream: Stream,
     /// Output printed ahead of its test's result, by the test's name.
@@ -27,12 +27,14 @@ pub struct TestLines {
     below: Option<OutputBelow>,
 }
 
+#[derive(Clone)]
 struct RunningTest {
     hit: JobHit,
     within: Span,
-    scope: Option<Rc<str>>,
+    scope: Option<Arc<str>>,
 }
 
+#[derive(Clone)]
 struct OutputBelow {
     /// Runs to the end of the step until the next event cuts it.
     span: Span,
@@ -40,6 +42,7 @@ struct OutputBelow {
 }
 
 /// A report that gives a reason, and names no test.
+#[derive(Clone)]
 struct UnnamedReport {
     reason: String,
     span: Span,
@@ -61,7 +64,7 @@ impl TestLines {
         self.below.is_some()
     }
 
-    pub fn start(&mut self, event: &RunnerEvent, scope: Option<Rc<str>>) {
+    pub fn start(&mut self, event: &RunnerEvent, scope: Option<Arc<str>>) {
         self.running = Some(RunningTest {
             hit: event.hit,
             within: event.within,

@@ -1,14 +1,15 @@
-//! Stores all hits of one log. Past a few thousand they go to the spool, so memory stays flat and none is dropped.
+//! Stores all hits of one log. Past a thousand they go to the spool, so memory stays flat and none is dropped.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::buffer::Buffer;
 use crate::line::Stream;
 use crate::rules::rule::RuleId;
 
 /// How many hits are spooled at a time.
-const CHUNK: usize = 4096;
+const CHUNK: usize = 1024;
 const RECORD_BYTES: usize = 25;
 
 /// A line, and the best rule that matches it.
@@ -62,8 +63,11 @@ fn field<const N: usize>(record: &[u8; RECORD_BYTES], start: usize) -> [u8; N] {
 }
 
 /// A clone is a snapshot: it shares the spool, so only the original may be added to.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Hits {
+    scan_id: u64,
+    /// The line after the last one that was scanned.
+    end_line: u64,
     spool: Option<Arc<Buffer>>,
     chunks: Vec<SpooledChunk>,
     /// The hits after the last spooled chunk.
@@ -72,12 +76,49 @@ pub struct Hits {
 
 #[derive(Clone)]
 struct SpooledChunk {
+    first_line: u64,
     last_line: u64,
     /// The rules that have a hit in the chunk. A reader that wants none of them skips it.
     rules: Arc<[RuleId]>,
 }
 
+impl Default for Hits {
+    fn default() -> Self {
+        static SCANS: AtomicU64 = AtomicU64::new(0);
+        Self {
+            scan_id: SCANS.fetch_add(1, Ordering::Relaxed),
+            end_line: 1,
+            spool: None,
+            chunks: Vec::new(),
+            recent: Vec::new(),
+        }
+    }
+}
+
 impl Hits {
+    /// Equal for the snapshots of one scan. A scan that starts again may read every line differently, and gets a new id.
+    pub fn scan_id(&self) -> u64 {
+        self.scan_id
+    }
+
+    /// The first line whose hits may still be added.
+    pub fn end_line(&self) -> u64 {
+        self.end_line
+    }
+
+    pub fn set_end_line(&mut self, line: u64) {
+        self.end_line = line;
+    }
+
+    /// The last line of each chunk that ends in `lines`. The hits between two of them are few enough to hold.
+    pub fn chunk_ends(&self, lines: Range<u64>) -> impl Iterator<Item = u64> {
+        let before = self
+            .chunks
+            .partition_point(|chunk| chunk.last_line < lines.start);
+        let ends = self.chunks[before..].iter().map(|chunk| chunk.last_line);
+        ends.take_while(move |&end| end < lines.end)
+    }
+
     /// Adds the hits of the next block, which starts on `first_line`.
     pub fn add_block(&mut self, first_line: u64, hits: Vec<Hit>) {
         for hit in hits {
@@ -95,7 +136,12 @@ impl Hits {
         let spool = self.spool.get_or_insert_with(|| Buffer::spool().into());
         if spool.append(records.as_flattened()).is_ok() {
             let rules = rules_of(&self.recent);
-            self.chunks.push(SpooledChunk { last_line, rules });
+            let first_line = self.recent[0].line;
+            self.chunks.push(SpooledChunk {
+                first_line,
+                last_line,
+                rules,
+            });
             self.recent.clear();
         }
     }
@@ -105,43 +151,38 @@ impl Hits {
         self.spool.as_ref()?.read_error()
     }
 
-    /// Calls `visit` with each hit in `lines` whose rule `is_wanted`, in order.
-    pub fn visit(
+    /// The hits in `lines` whose rule `is_wanted`, in order.
+    pub fn in_lines(
         &self,
         lines: RangeInclusive<u64>,
-        is_wanted: impl Fn(RuleId) -> bool,
-        mut visit: impl FnMut(Hit),
-    ) {
+        is_wanted: impl Fn(RuleId) -> bool + Copy,
+    ) -> impl Iterator<Item = Hit> {
         let (first, last) = lines.into_inner();
-        let mut offer = |hit: Hit| {
-            if is_wanted(hit.rule) {
-                visit(hit);
-            }
-        };
-        let first_chunk = self.chunks.partition_point(|chunk| chunk.last_line < first);
-        for (index, chunk) in self.chunks.iter().enumerate().skip(first_chunk) {
-            if chunk.rules.iter().any(|&rule| is_wanted(rule)) {
-                let bytes = self.read_chunk(index);
-                let (records, _) = bytes.as_chunks();
-                let start = records.partition_point(|record| Hit::from_record(record).line < first);
-                let hits = records[start..].iter().map(Hit::from_record);
-                hits.take_while(|hit| hit.line <= last).for_each(&mut offer);
-            }
-            if chunk.last_line > last {
-                return;
-            }
-        }
-        let start = self.recent.partition_point(|hit| hit.line < first);
-        let hits = self.recent[start..].iter().copied();
-        hits.take_while(|hit| hit.line <= last).for_each(offer);
+        let start = self.chunks.partition_point(|chunk| chunk.last_line < first);
+        let end = self
+            .chunks
+            .partition_point(|chunk| chunk.first_line <= last);
+        let has_wanted =
+            move |&chunk: &usize| self.chunks[chunk].rules.iter().copied().any(is_wanted);
+        let spooled = (start..end)
+            .filter(has_wanted)
+            .flat_map(move |chunk| self.read_chunk(chunk, first));
+        let earlier = self.recent.partition_point(|hit| hit.line < first);
+        let hits = spooled.chain(self.recent[earlier..].iter().copied());
+        hits.take_while(move |hit| hit.line <= last)
+            .filter(move |hit| is_wanted(hit.rule))
     }
 
-    fn read_chunk(&self, chunk: usize) -> Vec<u8> {
+    /// The hits of a chunk from `first_line` on.
+    fn read_chunk(&self, chunk: usize, first_line: u64) -> Vec<Hit> {
         const CHUNK_BYTES: usize = CHUNK * RECORD_BYTES;
-        match &self.spool {
-            Some(spool) => spool.read(chunk as u64 * CHUNK_BYTES as u64, CHUNK_BYTES),
-            None => Vec::new(),
-        }
+        let Some(spool) = &self.spool else {
+            return Vec::new();
+        };
+        let bytes = spool.read(chunk as u64 * CHUNK_BYTES as u64, CHUNK_BYTES);
+        let (records, _) = bytes.as_chunks();
+        let earlier = records.partition_point(|record| Hit::from_record(record).line < first_line);
+        records[earlier..].iter().map(Hit::from_record).collect()
     }
 }
 
@@ -185,10 +226,10 @@ mod tests {
             (edge + 1, 2 * edge + 3),
             (7, 8),
         ] {
-            let mut found = Vec::new();
-            hits.visit(first..=last, |rule| rule < 20_000, |hit| found.push(hit));
+            let found = Vec::from_iter(hits.in_lines(first..=last, |rule| rule < 5000));
+
             let mut wanted = all.clone();
-            wanted.retain(|hit| (first..=last).contains(&hit.line) && hit.rule < 20_000);
+            wanted.retain(|hit| (first..=last).contains(&hit.line) && hit.rule < 5000);
             assert_eq!(found, wanted);
         }
     }

@@ -1,6 +1,7 @@
 //! Scans blocks of raw lines for hits: the lines on which a rule matches.
 
 mod hits;
+mod job_hits;
 mod job_text;
 mod windows;
 
@@ -15,8 +16,9 @@ use crate::rules::rule::RuleRole;
 use crate::rules::set::Rules;
 
 pub use hits::{Hit, Hits};
-pub use job_text::{JobHit, JobText, SampleLog, ScannedLog, ScannedLogs};
-pub use windows::{ScanWindow, windows_before_stops, windows_over_all};
+pub use job_hits::{JobHit, JobHits, Quoted, WHOLE_JOB};
+pub use job_text::{JobText, SampleLog, ScannedLog, ScannedLogs};
+pub use windows::{windows_before_stops, windows_over_all};
 
 /// Scans one block at a time. Each worker thread has its own, to reuse the buffers.
 pub struct BlockScanner<'a> {

@@ -76,17 +76,30 @@ fn adjoins(before: Span, after: Span) -> bool {
     before.log == after.log && before.last + 1 == after.first
 }
 
-/// The reach at `at`. Positions must be given in ascending order, since the windows before one are dropped.
-#[inline]
-pub(super) fn advance_to(windows: &mut &[ScanWindow], at: Position) -> WindowReach {
-    while let [window, later @ ..] = *windows {
-        if at.is_in(window.span) {
-            return window.window_reach;
-        }
-        if at < Position::start_of(window.span) {
-            break;
-        }
-        *windows = later;
+/// Walks along sorted windows.
+pub(super) struct WindowCursor<'a> {
+    ahead: &'a [ScanWindow],
+}
+
+impl<'a> WindowCursor<'a> {
+    pub fn new(windows: &'a [ScanWindow], start: Position) -> Self {
+        let passed = windows.partition_point(|window| Position::end_of(window.span) < start);
+        let ahead = &windows[passed..];
+        Self { ahead }
     }
-    WindowReach::Far
+
+    /// Positions must be given in ascending order.
+    #[inline]
+    pub fn reach_at(&mut self, at: Position) -> WindowReach {
+        while let [window, later @ ..] = self.ahead {
+            if at.is_in(window.span) {
+                return window.window_reach;
+            }
+            if at < Position::start_of(window.span) {
+                break;
+            }
+            self.ahead = later;
+        }
+        WindowReach::Far
+    }
 }

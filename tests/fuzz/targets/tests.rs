@@ -33,7 +33,7 @@ const COMMANDS: [&str; 10] = [
 pub fn seeds() -> Vec<String> {
     let mut seeds = seeds::rule_samples();
     for log in seeds::literals_in(&[
-        "src/diagnose/gather/tests.rs",
+        "src/diagnose/link/tests.rs",
         "src/diagnose/rank/tests.rs",
         "src/diagnose/reproduce/tests.rs",
         "src/diagnose/runners/tests.rs",

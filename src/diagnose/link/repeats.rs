@@ -4,6 +4,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use super::test_linker::{ReasonId, Superseded};
 use crate::diagnose::extract::{Candidate, MOST_ITEMS};
 use crate::line::Position;
 use crate::model::{Finding, Kind, Location, Occurrence, Role, Target};
@@ -39,13 +40,21 @@ impl FindingId {
 }
 
 /// The key under which the matches of `once` rules are merged.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct Series {
     kind: Kind,
     name: Option<String>,
     once: Once,
     /// Keeps new errors out of a finding that a passing run has too.
     in_passing_run: bool,
+}
+
+/// A candidate that is to be merged into its finding.
+pub struct Newcomer<'a> {
+    pub candidate: &'a Candidate,
+    /// Set if the candidate is a test's reason.
+    pub reason: Option<ReasonId>,
+    pub in_passing_run: bool,
 }
 
 /// The finding that a candidate was merged into, and how.
@@ -66,14 +75,19 @@ pub enum OccurrenceKind {
     Joined,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Repeats {
     groups: FxHashMap<FindingId, RepeatGroup>,
     open_series: FxHashMap<Series, FindingId>,
 }
 
 impl Repeats {
-    pub fn add(&mut self, rules: &Rules, candidate: &Candidate, in_passing_run: bool) -> Added {
+    pub fn add(&mut self, rules: &Rules, newcomer: Newcomer, superseded: &Superseded) -> Added {
+        let Newcomer {
+            candidate,
+            reason,
+            in_passing_run,
+        } = newcomer;
         let rule = rules.get(candidate.rule);
         let finding = &candidate.finding;
         if finding.role == Role::Consequence {
@@ -94,7 +108,8 @@ impl Repeats {
             finding_id = *self.open_series.entry(series).or_insert(finding_id);
         }
 
-        let kind = match self.groups.get_mut(&finding_id) {
+        let group = self.groups.get_mut(&finding_id);
+        let kind = match group.filter(|group| !group.is_superseded(superseded)) {
             Some(group) if follows_in_series => group.add_to_series(finding),
             Some(group) if rule.sums_up(rules.get(group.rule)) => OccurrenceKind::Mention,
             Some(group) if !rules.get(group.rule).sums_up(rule) => group.add(finding),
@@ -106,7 +121,7 @@ impl Repeats {
         };
         let mut signature = finding.signature;
         if let Some(group) = self.groups.get_mut(&finding_id) {
-            group.add_lists(finding);
+            group.add_lists(finding, reason);
             signature = group.signature;
         }
         Added {
@@ -118,23 +133,8 @@ impl Repeats {
 
     pub fn add_target(&mut self, finding_id: FindingId, target: Target) {
         if let Some(group) = self.groups.get_mut(&finding_id) {
-            group.add_target(target);
+            group.add_target(target, None);
         }
-    }
-
-    /// Removes a target from a finding. Returns whether the finding is now gone.
-    pub fn retract(&mut self, finding_id: FindingId, target: &Target) -> bool {
-        let Some(group) = self.groups.get_mut(&finding_id) else {
-            return true;
-        };
-        if let Some(position) = group.targets.iter().rposition(|listed| listed == target) {
-            group.targets.remove(position);
-            group.count -= 1;
-        }
-        if !group.targets.is_empty() {
-            return false;
-        }
-        self.forget(finding_id)
     }
 
     /// Counts an occurrence that was not read. Returns whether its finding is still held.
@@ -146,13 +146,20 @@ impl Repeats {
         true
     }
 
-    /// Whether a candidate still stands for its finding. A mention does not, once the full report has come.
-    pub fn is_current(&self, finding_id: FindingId, finding: &Finding) -> bool {
+    /// Whether a candidate still stands for its finding. A mention does not, once the full report has come. Nor does any
+    /// candidate, once all of the finding's tests have better reasons.
+    pub fn is_current(
+        &self,
+        finding_id: FindingId,
+        finding: &Finding,
+        superseded: &Superseded,
+    ) -> bool {
         let Some(group) = self.groups.get(&finding_id) else {
             return false;
         };
         let first = group.occurrences[0].extent;
         Position::start_of(finding.extent) >= Position::start_of(first)
+            && !group.is_superseded(superseded)
     }
 
     /// Forgets a finding. Returns whether it was held.
@@ -161,20 +168,31 @@ impl Repeats {
     }
 
     /// Gives the occurrence that is `shown` the count, targets and positions of all the others.
-    pub fn merge_into(&mut self, finding_id: FindingId, shown: &mut Finding) {
+    pub fn merge_into(
+        &mut self,
+        finding_id: FindingId,
+        superseded: &Superseded,
+        shown: &mut Finding,
+    ) {
         let Some(group) = self.groups.remove(&finding_id) else {
             return;
         };
         shown.signature = group.signature;
         shown.fingerprint = group.fingerprints.into_iter().fold(0, u64::wrapping_add);
         shown.items = group.items;
+        let linked = group.targets.len();
+        let standing = group
+            .targets
+            .into_iter()
+            .filter(|linked| !superseded.holds(linked.reason));
+        let targets: Vec<Target> = standing.map(|linked| linked.target).collect();
+        shown.count = group.count - (linked - targets.len()) as u64;
         // The target whose lines are shown stays first.
         shown.targets.truncate(1);
-        shown.targets.retain(|own| group.targets.contains(own));
-        shown.targets.extend(group.targets);
+        shown.targets.retain(|own| targets.contains(own));
+        shown.targets.extend(targets);
         let mut seen = FxHashSet::default();
         shown.targets.retain(|target| seen.insert(target.clone()));
-        shown.count = group.count;
         let shown_start = Position::start_of(shown.extent);
         for occurrence in group.occurrences {
             let is_shown = Position::start_of(occurrence.extent) == shown_start
@@ -189,19 +207,27 @@ impl Repeats {
 }
 
 /// All the occurrences of one finding.
+#[derive(Clone)]
 struct RepeatGroup {
     rule: RuleId,
     /// The first occurrence's signature.
     signature: u64,
     /// The distinct fingerprints. Past the limit, each new one is summed into the last.
     fingerprints: Vec<u64>,
-    targets: Vec<Target>,
+    targets: Vec<LinkedTarget>,
     items: Vec<String>,
     count: u64,
     /// The first few occurrences, in order. Never empty.
     occurrences: Vec<Occurrence>,
     /// The index of the latest `OccurrenceKind::Own`, if there was room to list it.
     latest_own: Option<usize>,
+}
+
+#[derive(Clone)]
+struct LinkedTarget {
+    target: Target,
+    /// For a test: the reason that the link stands or falls with.
+    reason: Option<ReasonId>,
 }
 
 impl RepeatGroup {
@@ -218,10 +244,15 @@ impl RepeatGroup {
         }
     }
 
-    fn add_lists(&mut self, finding: &Finding) {
+    fn is_superseded(&self, superseded: &Superseded) -> bool {
+        let mut latest_first = self.targets.iter().rev();
+        !self.targets.is_empty() && latest_first.all(|linked| superseded.holds(linked.reason))
+    }
+
+    fn add_lists(&mut self, finding: &Finding, reason: Option<ReasonId>) {
         self.add_fingerprint(finding.fingerprint);
         for target in &finding.targets {
-            self.add_target(target.clone());
+            self.add_target(target.clone(), reason);
         }
         for item in &finding.items {
             if self.items.len() < MOST_ITEMS && !self.items.contains(item) {
@@ -240,9 +271,14 @@ impl RepeatGroup {
         }
     }
 
-    fn add_target(&mut self, target: Target) {
-        if self.targets.len() < MOST_TARGETS && self.targets.last() != Some(&target) {
-            self.targets.push(target);
+    fn add_target(&mut self, target: Target, reason: Option<ReasonId>) {
+        let is_repeat = reason.is_none()
+            && self
+                .targets
+                .last()
+                .is_some_and(|last| last.target == target);
+        if self.targets.len() < MOST_TARGETS && !is_repeat {
+            self.targets.push(LinkedTarget { target, reason });
         }
     }
 
@@ -276,12 +312,13 @@ impl RepeatGroup {
 }
 
 /// Merges the errors that one mistake sets off in a library's templates.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct TemplateCascades {
     latest: Option<Cascade>,
 }
 
 /// A compile error, with the errors in library headers that directly follow it.
+#[derive(Clone)]
 struct Cascade {
     dedup_key: u64,
     location: Option<Location>,

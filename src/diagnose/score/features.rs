@@ -1,11 +1,8 @@
-//! The features of a candidate that bear on whether it is the cause, and the context that they are taken from.
-
-use rustc_hash::FxHashMap;
+//! The features of a candidate that bear on whether it is the cause.
 
 use crate::diagnose::extract::Candidate;
-use crate::line::{Position, Stream};
-use crate::model::{Job, Kind, Span, Status, Step};
-use crate::rules::{Rules, Scope, Severity, Wraps};
+use crate::model::Kind;
+use crate::rules::{Rule, Scope, Severity, Wraps};
 
 const MOST_DOUBLINGS: u32 = 8;
 /// The penalty for the distance from an error to the next stop grows no further past this many lines.
@@ -56,7 +53,8 @@ pub struct StopDistance {
 pub struct Surroundings {
     /// The index of the failing step that the candidate is in.
     pub step: Option<usize>,
-    pub in_passing_run: bool,
+    /// The candidate's tool ended well afterwards: in its failing step, or if it is in none, anywhere in its log.
+    pub tool_recovered: bool,
     /// The first pass or stop after the candidate in its step.
     pub next_pass_or_stop: Option<PassOrStop>,
     pub next_stop: Option<Stop>,
@@ -79,19 +77,17 @@ pub struct Stop {
     pub is_test_runner: bool,
 }
 
+/// `step_end` is the last line of the candidate's failing step. The result has `in_passing_run` unset.
 pub fn features(
     candidate: &Candidate,
+    rule: &Rule,
     surroundings: &Surroundings,
-    context: &JobContext,
+    step_end: u64,
 ) -> Features {
-    let rule = context.rules.get(candidate.rule);
-    let finding = &candidate.finding;
-    let start = Position::start_of(finding.extent);
-    let tool_recovered =
-        context.passes_after(&rule.tool, surroundings.step, candidate.hit.stream, start);
+    let tool_recovered = surroundings.tool_recovered;
     let mut features = Features {
         prior: rule.prior,
-        in_passing_run: surroundings.in_passing_run,
+        in_passing_run: false,
         position: StepPosition::Outside,
         tool_recovered: false,
         passed_before_stop: false,
@@ -123,82 +119,18 @@ pub fn features(
         // A failed test fails its step, however little is said of it.
         features.is_hollow = candidate.is_hollow && rule.kind != Kind::Test;
         if !rule.stops && !candidate.is_inner {
-            features.stop_distance = Some(stop_distance(surroundings, context.steps[step]));
+            features.stop_distance = Some(stop_distance(surroundings, step_end));
         }
     }
     features
 }
 
-fn stop_distance(surroundings: &Surroundings, step: Span) -> StopDistance {
+fn stop_distance(surroundings: &Surroundings, step_end: u64) -> StopDistance {
     let stop = surroundings.next_stop;
-    let end = stop.map_or(step.last, |stop| stop.line);
+    let end = stop.map_or(step_end, |stop| stop.line);
     let lines = end.saturating_sub(surroundings.burst_end);
     StopDistance {
         doublings: (lines / 2 + 1).ilog2().min(MOST_DOUBLINGS),
         until_test_runner: stop.is_some_and(|stop| stop.is_test_runner),
-    }
-}
-
-/// A job's failing steps, and where each tool last passed.
-pub struct JobContext<'a> {
-    pub rules: &'a Rules,
-    /// The output of the failing steps, in the order in which they ran. If the job names none, each of its logs counts
-    /// as one. JUnit files come last.
-    pub steps: Vec<Span>,
-    /// The indexes into `steps`, in order of their lines.
-    by_line: Vec<usize>,
-    /// The last pass of each tool in each stream: in one failing step, or with `None` anywhere in the job.
-    last_passes: FxHashMap<(&'a str, Option<usize>, Stream), Position>,
-}
-
-impl<'a> JobContext<'a> {
-    pub fn new(job: &Job, rules: &'a Rules) -> Self {
-        let mut steps = Vec::new();
-        if job.status == Status::Failed {
-            steps.extend(job.failed_steps().filter_map(Step::output));
-        }
-        if steps.is_empty() {
-            for spans in job.spans.chunk_by(|one, next| one.log == next.log) {
-                let last = spans[spans.len() - 1].last;
-                steps.push(Span { last, ..spans[0] });
-            }
-            steps.retain(|step| !job.test_reports.contains(step));
-        }
-        steps.extend(&job.test_reports);
-        let mut by_line: Vec<usize> = (0..steps.len()).collect();
-        by_line.retain(|&step| steps[step].lines() > 0);
-        by_line.sort_by_key(|&step| steps[step]);
-        Self {
-            rules,
-            steps,
-            by_line,
-            last_passes: FxHashMap::default(),
-        }
-    }
-
-    /// Which of the failing steps a line is in.
-    pub fn step_at(&self, at: Position) -> Option<usize> {
-        let started = self
-            .by_line
-            .partition_point(|&step| Position::start_of(self.steps[step]) <= at);
-        let step = *self.by_line[..started].last()?;
-        at.is_in(self.steps[step]).then_some(step)
-    }
-
-    /// Records that `tool` ended well in a failing `step`, or with `None` anywhere in the job.
-    pub fn add_pass(&mut self, tool: &'a str, step: Option<usize>, stream: Stream, at: Position) {
-        self.last_passes.insert((tool, step, stream), at);
-    }
-
-    /// Whether `tool` ended well from `at` on, in a failing `step` or with `None` anywhere in the log.
-    fn passes_after(
-        &self,
-        tool: &'a str,
-        step: Option<usize>,
-        stream: Stream,
-        at: Position,
-    ) -> bool {
-        let last = self.last_passes.get(&(tool, step, stream));
-        last.is_some_and(|last| last.log == at.log && last.line >= at.line)
     }
 }

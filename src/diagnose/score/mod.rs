@@ -1,11 +1,15 @@
 //! Turns features into points and a tier. `--explain` prints these terms.
 
-use super::features::{Features, StepPosition};
+mod features;
+
 use crate::diagnose::extract::Candidate;
 use crate::line::Stream;
 use crate::model::{Finding, Reason, Score, Tier};
 use crate::rules::Rule;
 use crate::rules::scan::JobHit;
+use features::StepPosition;
+
+pub use features::{FAR, Features, PassOrStop, Stop, Surroundings, features};
 
 pub const IN_PASSING_RUN: Reason = Reason::new(-100, "it is also in a passing run");
 const OUTSIDE: Reason = Reason::new(-100, "outside the failing step");
@@ -33,6 +37,8 @@ pub struct Scored<'a> {
     pub stream: Stream,
     /// The message says that something failed, but not what is wrong.
     pub is_hollow: bool,
+    /// See `Candidate::is_abridged`.
+    pub is_abridged: bool,
     /// The index of the failing step that the finding is in.
     pub step: Option<usize>,
 }
@@ -45,6 +51,7 @@ impl<'a> Scored<'a> {
             hit: Some(candidate.hit),
             stream: candidate.hit.stream,
             is_hollow: candidate.is_hollow,
+            is_abridged: candidate.is_abridged,
             step,
         }
     }

@@ -1,6 +1,6 @@
 //! Gives compile and link errors their targets: the one that the build tool says failed, or else the translation unit.
 
-use super::repeats::FindingId;
+use super::repeats::{FindingId, Repeats};
 use crate::diagnose::extract::Candidate;
 use crate::line::Stream;
 use crate::model::{Kind, Role, Target};
@@ -11,16 +11,15 @@ use crate::text::path::file_name;
 const MOST_UNCLAIMED: usize = 1000;
 const OBJECTS: [&str; 4] = [".o", ".obj", ".lo", ".os"];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct BuildTargets {
     /// The target that was named ahead of its errors, as by Ninja's `FAILED: main.c.o`, and its stream.
     announced: Option<(Stream, Target)>,
     /// The errors that a later consequence may claim, as `make: *** [main.o] Error 1` does.
     unclaimed: Vec<UnclaimedError>,
-    /// The targets that are settled, until the caller drains them.
-    pub decided: Vec<(FindingId, Target)>,
 }
 
+#[derive(Clone)]
 struct UnclaimedError {
     finding_id: FindingId,
     stream: Stream,
@@ -29,42 +28,49 @@ struct UnclaimedError {
 }
 
 impl BuildTargets {
-    /// Adds a candidate, which became part of the finding `finding_id`.
-    pub fn add(&mut self, inputs: TargetInputs, finding_id: FindingId, rule: &Rule) {
-        if inputs.role == Role::Consequence {
-            return self.add_consequence(inputs, rule);
+    /// Adds a candidate, which became part of the finding `finding_id`. The targets that this settles go to `repeats`.
+    pub fn add(
+        &mut self,
+        candidate: &Candidate,
+        finding_id: FindingId,
+        rule: &Rule,
+        repeats: &mut Repeats,
+    ) {
+        let finding = &candidate.finding;
+        if finding.role == Role::Consequence {
+            return self.add_consequence(candidate, rule, repeats);
         }
         let is_of_build = matches!(rule.kind, Kind::Compile | Kind::Link);
-        if inputs.role != Role::Error || !is_of_build || inputs.target.is_some() {
+        if finding.role != Role::Error || !is_of_build || !finding.targets.is_empty() {
             return;
         }
         if let Some((stream, target)) = &self.announced
-            && *stream == inputs.stream
+            && *stream == candidate.hit.stream
         {
-            return self.decided.push((finding_id, target.clone()));
+            return repeats.add_target(finding_id, target.clone());
         }
         if self.unclaimed.len() == MOST_UNCLAIMED {
-            self.finish();
+            self.finish(repeats);
         }
         self.unclaimed.push(UnclaimedError {
             finding_id,
-            stream: inputs.stream,
+            stream: candidate.hit.stream,
             kind: rule.kind,
-            unit: inputs.unit,
+            unit: candidate.unit.clone(),
         });
     }
 
-    fn add_consequence(&mut self, inputs: TargetInputs, rule: &Rule) {
+    fn add_consequence(&mut self, candidate: &Candidate, rule: &Rule, repeats: &mut Repeats) {
         let is_of_build = matches!(rule.kind, Kind::Compile | Kind::Link);
         if rule.stops && !is_of_build {
             self.announced = None;
         }
-        let Some(target) = inputs.target else {
+        let Some(target) = candidate.finding.targets.first() else {
             return;
         };
-        let stream = inputs.stream;
+        let stream = candidate.hit.stream;
         if rule.leads {
-            self.announced = Some((stream, target));
+            self.announced = Some((stream, target.clone()));
             return;
         }
         // Parallel jobs report in any order, so an object file must be named after the error's unit.
@@ -80,37 +86,18 @@ impl BuildTargets {
             is_of_target && error.stream == stream
         };
         for error in self.unclaimed.extract_if(.., claims) {
-            self.decided.push((error.finding_id, target.clone()));
+            repeats.add_target(error.finding_id, target.clone());
         }
     }
 
     /// Gives each unclaimed compile error its translation unit as its target.
-    pub fn finish(&mut self) {
+    pub fn finish(&mut self, repeats: &mut Repeats) {
         for error in self.unclaimed.drain(..) {
             if let Some(unit) = error.unit
                 && error.kind == Kind::Compile
             {
-                self.decided.push((error.finding_id, unit.into()));
+                repeats.add_target(error.finding_id, unit.into());
             }
-        }
-    }
-}
-
-/// The parts of a candidate that decide its target, copied because the shortlist takes the candidate.
-pub struct TargetInputs {
-    role: Role,
-    stream: Stream,
-    target: Option<Target>,
-    unit: Option<String>,
-}
-
-impl TargetInputs {
-    pub fn take_from(candidate: &mut Candidate) -> Self {
-        Self {
-            role: candidate.finding.role,
-            stream: candidate.hit.stream,
-            target: candidate.finding.targets.first().cloned(),
-            unit: candidate.unit.take(),
         }
     }
 }

@@ -1,27 +1,34 @@
 //! Ties candidates to the tests that they are about, so that each failed test has one reason.
 
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::repeats::{Added, FindingId};
-use crate::diagnose::extract::{Candidate, TestContext};
-use crate::diagnose::runners::{LineOwner, RunnerResults, TestIndex, TestState, tidy_id};
+use crate::diagnose::extract::Candidate;
+use crate::diagnose::runners::{
+    LineOwner, RunnerResults, TestIndex, TestOwners, TestState, tidy_id,
+};
 use crate::line::Position;
-use crate::model::{Kind, Role, Target, TestError};
-use crate::rules::scan::JobHit;
+use crate::model::{Kind, TestError};
 use crate::rules::{Rule, RuleId, Severity};
 
 /// With up to this many tests of one short name, a candidate's frames are used to pick among them.
 const FEW_NAMESAKES: usize = 32;
 
+#[derive(Clone)]
 pub struct TestLinker {
     pub results: RunnerResults,
+    pub superseded: Superseded,
     reasons: FxHashMap<TestIndex, BestReason>,
+    next_reason: NonZeroU32,
+    /// The digest of the tests as the runners listed them. Taken when a candidate first depends on them.
+    listed_digest: Option<u64>,
     /// By package and short name, the tests that the name may mean. Failure reports are assigned to them in turn.
     namesakes: FxHashMap<(Option<Arc<str>>, String), Namesakes>,
 }
 
+#[derive(Clone)]
 struct Namesakes {
     tests: Vec<TestIndex>,
     next: usize,
@@ -30,7 +37,7 @@ struct Namesakes {
 /// The candidate that explains a test best so far.
 #[derive(Clone, Copy)]
 struct BestReason {
-    finding_id: FindingId,
+    id: ReasonId,
     rule: RuleId,
     quality: ReasonQuality,
     hit: Position,
@@ -67,72 +74,71 @@ enum Comparison {
     Additional,
 }
 
-/// Says that a finding is no longer the reason for the test `target`.
-pub struct Retraction {
-    pub finding_id: FindingId,
-    pub signature: u64,
-    pub target: Target,
-    pub headline: Position,
+/// Names one candidate in its part as a test's reason.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ReasonId(NonZeroU32);
+
+/// The reasons that a better one has replaced.
+#[derive(Clone, Default)]
+pub struct Superseded(FxHashSet<NonZeroU32>);
+
+impl Superseded {
+    pub fn holds(&self, reason: Option<ReasonId>) -> bool {
+        reason.is_some_and(|ReasonId(number)| self.0.contains(&number))
+    }
 }
 
 pub enum TestLink {
     /// The candidate is about no test.
     NoTest,
     /// The candidate's test passed in the end, or has a better reason.
-    Dropped { has_failed: bool },
-    Test {
-        test: TestIndex,
-        replaces: Vec<Retraction>,
+    Dropped {
+        has_failed: bool,
     },
+    Test(TestIndex),
 }
 
 impl TestLinker {
     pub fn new(results: RunnerResults) -> Self {
         Self {
             results,
+            superseded: Superseded::default(),
             reasons: FxHashMap::default(),
+            next_reason: NonZeroU32::MIN,
             namesakes: FxHashMap::default(),
+            listed_digest: None,
         }
     }
 
-    fn owners(&self, hit: JobHit) -> impl Iterator<Item = LineOwner> + use<> {
-        let inner = self.results.outputs.inner_owner(hit.at, hit.stream);
-        let outer = self.results.outputs.outer_owner(hit.at, hit.stream);
-        inner.into_iter().chain(outer)
+    /// Whether the links so far would be the same with `newer`, the results of a longer log.
+    pub fn holds_for(&self, newer: &RunnerResults) -> bool {
+        self.listed_digest
+            .is_none_or(|digest| digest == newer.digest_of_tests())
     }
 
-    /// Whether a line was printed by a test that passed, at once or on a retry.
-    pub fn is_from_passed_test(&self, hit: JobHit) -> bool {
-        self.owners(hit).any(|owner| match owner {
-            LineOwner::Harmless => true,
-            LineOwner::Test(test) | LineOwner::Wrapper(test) => {
-                self.results.tests[test].state == TestState::Flaky
-            }
-            LineOwner::CrashOnly(_) => false,
-        })
-    }
-
-    pub fn test_context(&self, hit: JobHit) -> TestContext<'_> {
-        let mut test_context = TestContext {
-            scope: self.results.scope_at(hit.at, hit.stream),
-            ..TestContext::default()
-        };
-        if let Some(LineOwner::Test(test) | LineOwner::Wrapper(test)) = self.owners(hit).next() {
-            let listed = &self.results.tests[test];
-            test_context.output = listed.output.filter(|output| output.log == hit.at.log);
-            test_context.is_output_whole = listed.is_output_whole;
+    /// Goes on with results that this linker `holds_for`.
+    pub fn update(&mut self, newer: RunnerResults) {
+        let older = std::mem::replace(&mut self.results, newer);
+        if self.listed_digest.is_some() {
+            self.results.take_links_from(older);
         }
-        test_context
     }
 
     /// Finds the candidate's test and makes it the target. After a `TestLink::Test`, the caller must call `confirm`.
-    pub fn link(&mut self, candidate: &mut Candidate, rule: &Rule) -> TestLink {
-        if candidate.finding.role != Role::Error {
+    pub fn link(
+        &mut self,
+        candidate: &mut Candidate,
+        rule: &Rule,
+        owners: &TestOwners,
+    ) -> TestLink {
+        if !candidate.may_fail_test(owners) {
             return TestLink::NoTest;
         }
+        self.listed_digest
+            .get_or_insert_with(|| self.results.digest_of_tests());
         let quality = ReasonQuality::of(candidate, rule);
         self.results.enter_package(candidate.hit);
-        let Some(mut test) = self.test_of(candidate, quality) else {
+        let Some(mut test) = self.test_of(candidate, quality, owners) else {
             if let Some(name) = &candidate.test
                 && !rule.is_guess()
             {
@@ -151,19 +157,16 @@ impl TestLinker {
             _ => {}
         }
 
-        let mut replaces = Vec::new();
         match self.compare_with_reason(test, candidate, quality) {
             Comparison::Worse => return TestLink::Dropped { has_failed: true },
-            Comparison::Better => replaces.extend(self.retract(test)),
+            Comparison::Better => self.supersede_reason(test),
             Comparison::Additional => {}
         }
-        let hit = candidate.hit;
-        let outer = self.results.outputs.outer_owner(hit.at, hit.stream);
-        if let Some(LineOwner::Wrapper(wrapper)) = outer
+        if let Some(LineOwner::Wrapper(wrapper)) = owners.outer(candidate.hit)
             && wrapper != test
         {
             self.results.tests[wrapper].state = TestState::ReplacedBy(test);
-            replaces.extend(self.retract(wrapper));
+            self.supersede_reason(wrapper);
         }
 
         let id = self.results.tests[test].id.clone();
@@ -175,7 +178,7 @@ impl TestLinker {
         }
         candidate.finding.targets = vec![id];
         candidate.fails_test = true;
-        TestLink::Test { test, replaces }
+        TestLink::Test(test)
     }
 
     fn compare_with_reason(
@@ -229,41 +232,58 @@ impl TestLinker {
         Some(parent)
     }
 
-    /// Records the finding that a linked candidate became as its test's reason, or as a further error of the test.
-    pub fn confirm(&mut self, test: TestIndex, mut linked: LinkedError, added: &Added) {
-        linked.reason.finding_id = added.finding_id;
+    /// Records a linked candidate as its test's reason. `None` if the test has one, and this is a further error.
+    pub fn confirm(
+        &mut self,
+        test: TestIndex,
+        candidate: &Candidate,
+        rule: &Rule,
+    ) -> Option<ReasonId> {
+        let finding = &candidate.finding;
         let listed = &mut self.results.tests[test];
         if self.reasons.contains_key(&test) {
-            let further = linked.error.fingerprint;
             // A retry prints the same error again.
             if let Some(error) = &mut listed.error
-                && error.fingerprint != further
+                && error.fingerprint != finding.fingerprint
             {
-                Arc::make_mut(error).fingerprint = error.fingerprint.wrapping_add(further);
+                Arc::make_mut(error).fingerprint =
+                    error.fingerprint.wrapping_add(finding.fingerprint);
             }
-            return;
+            return None;
         }
-        self.reasons.insert(test, linked.reason);
-        listed.error = Some(Arc::new(linked.error));
-        listed.signature = Some(added.signature);
-        listed.at = linked.headline;
+        listed.error = Some(Arc::new(TestError::of(finding)));
+        listed.at = Position::of_headline(finding);
+        let reason = BestReason {
+            id: ReasonId(self.next_reason),
+            rule: candidate.rule,
+            quality: ReasonQuality::of(candidate, rule),
+            hit: candidate.hit.at,
+        };
+        self.next_reason = self.next_reason.saturating_add(1);
+        self.reasons.insert(test, reason);
+        Some(reason.id)
     }
 
-    fn retract(&mut self, test: TestIndex) -> Option<Retraction> {
-        let finding_id = self.reasons.remove(&test)?.finding_id;
-        let listed = &self.results.tests[test];
-        Some(Retraction {
-            finding_id,
-            signature: listed.signature?,
-            target: listed.id.clone(),
-            headline: listed.at,
-        })
+    /// Gives a test the signature of the finding that its reason became.
+    pub fn sign(&mut self, test: TestIndex, signature: u64) {
+        self.results.tests[test].signature = Some(signature);
     }
 
-    fn test_of(&mut self, candidate: &Candidate, quality: ReasonQuality) -> Option<TestIndex> {
+    fn supersede_reason(&mut self, test: TestIndex) {
+        if let Some(reason) = self.reasons.remove(&test) {
+            self.superseded.0.insert(reason.id.0);
+        }
+    }
+
+    fn test_of(
+        &mut self,
+        candidate: &Candidate,
+        quality: ReasonQuality,
+        owners: &TestOwners,
+    ) -> Option<TestIndex> {
         let may_end_a_test = matches!(candidate.finding.kind, Kind::Crash | Kind::Timeout);
         let mut wrapper = None;
-        for owner in self.owners(candidate.hit) {
+        for owner in owners.of(candidate.hit) {
             match owner {
                 LineOwner::Test(test) => return Some(self.replacement_of(test)),
                 LineOwner::CrashOnly(test) if may_end_a_test && quality.is_sure => {
@@ -348,26 +368,4 @@ fn has_frame_in(candidate: &Candidate, id: &str) -> bool {
     let frames = &candidate.finding.frames;
     let mut files = frames.iter().map(|frame| &frame.location.file);
     files.any(|file| id.starts_with(file.trim_start_matches("./")))
-}
-
-/// The parts of a linked candidate that `confirm` needs, copied because the shortlist takes the candidate.
-pub struct LinkedError {
-    reason: BestReason,
-    headline: Position,
-    error: TestError,
-}
-
-impl LinkedError {
-    pub fn of(candidate: &Candidate, rule: &Rule) -> Self {
-        Self {
-            reason: BestReason {
-                finding_id: FindingId::of(candidate),
-                rule: candidate.rule,
-                quality: ReasonQuality::of(candidate, rule),
-                hit: candidate.hit.at,
-            },
-            headline: Position::of_headline(&candidate.finding),
-            error: TestError::of(&candidate.finding),
-        }
-    }
 }

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::diagnose::extract::Extractor;
-use crate::diagnose::rank::Scored;
+use crate::diagnose::extract::FindingReader;
+use crate::diagnose::score::Scored;
 use crate::model::{Finding, Kind, Location, Span};
 use crate::rules::scan::JobHit;
 use crate::rules::{JobText, RuleRole, Rules};
@@ -11,12 +11,12 @@ use crate::rules::{JobText, RuleRole, Rules};
 /// Past this many folders in a job, later findings keep their locations as printed.
 const MOST_FOLDERS: usize = 10_000;
 
-pub fn resolve(text: JobText, rules: &Rules, steps: &[Span], scored: &mut [Scored]) {
+pub fn resolve_folders(text: JobText, rules: &Rules, steps: &[Span], scored: &mut [Scored]) {
     if !scored.iter().any(|entry| may_have_folder(&entry.finding)) {
         return;
     }
     let wording = rules.wording();
-    let mut extractor = Extractor::new(text, rules);
+    let mut reader = FindingReader::new(text, rules);
     let mut folder_hits = Vec::new();
     let mut of_packages = FxHashMap::default();
     for &step in steps {
@@ -31,9 +31,9 @@ pub fn resolve(text: JobText, rules: &Rules, steps: &[Span], scored: &mut [Score
                 } else if rule.role == RuleRole::Consequence
                     && of_packages.len() < MOST_FOLDERS
                     && rule.pattern.has_group("folder")
-                    && let Some(package) = extractor.group(hit, "package")
+                    && let Some(package) = reader.group(hit, "package")
                 {
-                    of_packages.insert(package, extractor.group(hit, "folder"));
+                    of_packages.insert(package, reader.group(hit, "folder"));
                 }
             },
         );
@@ -47,7 +47,7 @@ pub fn resolve(text: JobText, rules: &Rules, steps: &[Span], scored: &mut [Score
         if folder.is_none()
             && let Some(folder_hit) = folder_hit_for(entry, &folder_hits, rules)
         {
-            folder = folder_of_stream(stream, folder_hit, &mut extractor);
+            folder = folder_of_stream(stream, folder_hit, &mut reader);
         }
         let of_package = || of_packages.get(&wording.package_in(stream)?)?.clone();
         if let Some(folder) = folder.or_else(of_package) {
@@ -85,12 +85,16 @@ fn join_places(folder: &str, finding: &mut Finding) {
 
 /// The folder that a hit names. `None` if the hit names a package that the stream's name lacks: such a stream only ran
 /// one of the package's scripts, and then went on elsewhere.
-fn folder_of_stream(stream: &str, folder_hit: JobHit, extractor: &mut Extractor) -> Option<String> {
-    let package = extractor.group(folder_hit, "package");
+fn folder_of_stream(
+    stream: &str,
+    folder_hit: JobHit,
+    reader: &mut FindingReader,
+) -> Option<String> {
+    let package = reader.group(folder_hit, "package");
     if package.is_some_and(|package| !stream.contains(&package)) {
         return None;
     }
-    extractor.group(folder_hit, "folder")
+    reader.group(folder_hit, "folder")
 }
 
 fn may_have_folder(finding: &Finding) -> bool {

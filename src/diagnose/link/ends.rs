@@ -1,11 +1,15 @@
-//! Decides whether a log with no verdict of its own shows that something stopped the build.
+//! How the failing steps ended, and whether a log with no verdict of its own shows that something stopped the build.
+
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use crate::diagnose::extract::Candidate;
+use crate::diagnose::score::Scored;
 use crate::line::{JobLines, LinePart, Position, Stream};
-use crate::model::{Kind, Span};
-use crate::rules::{Rule, RuleRole, Severity, Specificity, Wording};
+use crate::model::{Kind, Role, Span};
+use crate::rules::scan::JobHit;
+use crate::rules::{Rule, RuleRole, Rules, Severity, Specificity, ToolId, Wording, Wraps};
 
 /// An error stopped the build if at most this many lines of text follow it.
 const AFTER_A_SERIOUS_ERROR: usize = 25;
@@ -14,17 +18,84 @@ const AFTER_A_HINT: usize = 0;
 /// How many more lines may follow an error if they are blank, cleanup or in other streams.
 const MOST_PASSED_OVER: usize = 100;
 
+/// A line on which a test or a tool ended well.
+#[derive(Clone, Copy)]
+pub struct Pass {
+    pub at: Position,
+    pub stream: Stream,
+}
+
+/// Where a failing step's own output ends: at the first consequence since anything passed.
+#[derive(Clone, Copy)]
+pub struct OutputEnd {
+    pub line: u64,
+    pub stream: Stream,
+}
+
+/// How the failing steps ended, as their passes and findings show.
+#[derive(Clone, Default)]
+pub struct StepEnds {
+    pub stops: StopTracker,
+    /// The first consequence in any failing step, and that step's index.
+    first_consequence: Option<(Arc<Candidate>, usize)>,
+    /// Where the first failing step's own output ends.
+    pub output_end: Option<OutputEnd>,
+    /// The last pass in the first failing step.
+    pub last_pass: Option<Pass>,
+}
+
+impl StepEnds {
+    pub fn first_consequence<'a>(&self, rules: &'a Rules) -> Option<Scored<'a>> {
+        let (candidate, step) = self.first_consequence.as_ref()?;
+        let rule = rules.get(candidate.rule);
+        Some(Scored::new(Candidate::clone(candidate), rule, Some(*step)))
+    }
+
+    /// `step` is the index of the failing step that the hit is in.
+    pub fn add_pass(&mut self, tool: ToolId, hit: JobHit, step: usize) {
+        self.stops.add_pass(tool, hit.stream, hit.at);
+        if step != 0 {
+            return;
+        }
+        self.last_pass = Some(Pass {
+            at: hit.at,
+            stream: hit.stream,
+        });
+        if let Some(end) = self.output_end
+            && !end.stream.is_apart_from(hit.stream)
+        {
+            self.output_end = None;
+        }
+    }
+
+    pub fn add_candidate(&mut self, rule: &Rule, candidate: &Arc<Candidate>, step: usize) {
+        self.stops.add_finding(rule, candidate);
+        let is_consequence = candidate.finding.role == Role::Consequence;
+        if is_consequence && self.first_consequence.is_none() {
+            self.first_consequence = Some((candidate.clone(), step));
+        }
+        let ends_output = is_consequence || rule.wraps == Some(Wraps::Above);
+        if ends_output && step == 0 && self.output_end.is_none() {
+            self.output_end = Some(OutputEnd {
+                line: candidate.finding.extent.first,
+                stream: candidate.hit.stream,
+            });
+        }
+    }
+}
+
 /// Tracks a job's passes, stops and errors, which are added in the log's order.
-#[derive(Default)]
-pub struct StopTracker<'a> {
+#[derive(Clone, Default)]
+pub struct StopTracker {
     /// By tool and stream, the stops that still stand. A stop is undone when its tool passes later, as after a retry.
-    stopped_tools: FxHashMap<(&'a str, Stream), ToolStops>,
+    stopped_tools: FxHashMap<(ToolId, Stream), ToolStops>,
     /// The last error of each severity since anything passed.
     last_errors: FxHashMap<Severity, LastError>,
     has_error_of_no_test: bool,
     has_passed_since_stop: bool,
 }
 
+#[derive(Clone)]
 struct ToolStops {
     last: Position,
     are_of_tests: bool,
@@ -36,9 +107,9 @@ struct LastError {
     stream: Stream,
 }
 
-impl<'a> StopTracker<'a> {
-    pub fn add_pass(&mut self, rule: &'a Rule, stream: Stream, at: Position) {
-        self.stopped_tools.remove(&(rule.tool.as_str(), stream));
+impl StopTracker {
+    fn add_pass(&mut self, tool: ToolId, stream: Stream, at: Position) {
+        self.stopped_tools.remove(&(tool, stream));
         self.has_passed_since_stop = true;
         self.forget_errors_before(at, stream);
     }
@@ -48,11 +119,11 @@ impl<'a> StopTracker<'a> {
             .retain(|_, error| error.end >= at || error.stream.is_apart_from(stream));
     }
 
-    pub fn add_stop(&mut self, rule: &'a Rule, stream: Stream, at: Position) {
+    pub fn add_stop(&mut self, rule: &Rule, stream: Stream, at: Position) {
         if rule.specificity != Specificity::Specific {
             return;
         }
-        let tool = (rule.tool.as_str(), stream);
+        let tool = (rule.tool_id, stream);
         let earlier = self.stopped_tools.get(&tool);
         let stops = ToolStops {
             last: at,
@@ -79,7 +150,7 @@ impl<'a> StopTracker<'a> {
         self.forget_errors_before(at, stream);
     }
 
-    pub fn add_finding(&mut self, rule: &Rule, candidate: &Candidate) {
+    fn add_finding(&mut self, rule: &Rule, candidate: &Candidate) {
         if (rule.role != RuleRole::Error && !rule.stops) || candidate.is_excused {
             return;
         }
