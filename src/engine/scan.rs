@@ -79,6 +79,7 @@ struct ScannedBlock {
     digest: u64,
     lines: RangeInclusive<u64>,
     wrappings: Vec<Wrapping>,
+    symptoms: Symptoms,
 }
 
 struct EarlierBlock {
@@ -245,7 +246,7 @@ impl Scan {
         let mut is_done = false;
         while !is_done && self.next.offset < goal {
             self.repair_new_lines(rules);
-            let slice = FIRST_SLICE.max(3 * self.next.offset);
+            let slice = slice_at(self.next.offset, state.bytes);
             let mut envelope = self.envelope.clone();
             let mut damage = self.damage;
             let bytes = slice.min(goal - self.next.offset);
@@ -293,14 +294,15 @@ impl Scan {
             };
             if let (Some(scanner), Some(rules)) = (scanner, rules) {
                 let block_text = scanner.read(block.bytes, envelope);
-                scanned.symptoms =
-                    Symptoms::in_block(block.bytes, block_text, &rules.wording().garbled);
                 let digest = block_text.digest();
                 scanned.text = block_text.lines().last().map(|last| (digest, last.index));
                 if let Some(earlier) = earlier_blocks.get(&digest) {
                     scanned.hits = earlier.hits();
                     scanned.wrappings.clone_from(&earlier.block.wrappings);
+                    scanned.symptoms = earlier.block.symptoms;
                 } else {
+                    scanned.symptoms =
+                        Symptoms::in_block(block.bytes, block_text, &rules.wording().garbled);
                     scanned.wrappings = block_text.wrappings();
                     scanned.hits = scanner.hits_in_text(block.bytes, envelope);
                 }
@@ -321,6 +323,7 @@ impl Scan {
                     digest,
                     lines,
                     wrappings: scanned.wrappings.clone(),
+                    symptoms: scanned.symptoms,
                 });
             }
             self.outliner
@@ -385,6 +388,13 @@ impl Scan {
         }
         outline
     }
+}
+
+/// The size of the slice that starts at `offset`. A short rest is taken too, since each slice may cause a restart.
+fn slice_at(offset: u64, log_size: u64) -> u64 {
+    let slice = FIRST_SLICE.max(3 * offset);
+    let is_rest_short = log_size.saturating_sub(offset) < slice + slice / 2;
+    if is_rest_short { 2 * slice } else { slice }
 }
 
 fn wrappings_in(lines: &[u8], envelope: &Envelope) -> Vec<Wrapping> {

@@ -12,6 +12,8 @@ use crate::buffer::{Buffer, Lines};
 use crate::model::{Finding, LogId, Span, TestResult};
 use crate::text::redraw::Overwritten;
 
+const CACHED_LINES: usize = 32;
+
 /// A log's bytes, with what is needed to read them as text.
 #[derive(Clone, Copy)]
 pub struct LogText<'a> {
@@ -109,7 +111,8 @@ pub struct JobLines<'a> {
     /// Only the CI's part of the envelope is removed, and learned wrappings stay on.
     keeps_wrappings: bool,
     open: Option<OpenLog<'a>>,
-    cached: CachedLine,
+    /// By line number, modulo their count. A finding's lines are read several times, and so are its neighbours'.
+    cached: [CachedLine; CACHED_LINES],
     /// The last line that was asked for in any log since `take_furthest`.
     furthest: Option<Position>,
 }
@@ -121,7 +124,6 @@ struct OpenLog<'a> {
     lines: Lines,
 }
 
-/// The line that was read last. Callers often ask for it again.
 #[derive(Default)]
 struct CachedLine {
     at: Option<Position>,
@@ -149,7 +151,7 @@ impl<'a> JobLines<'a> {
             prefixes,
             keeps_wrappings: false,
             open: None,
-            cached: CachedLine::default(),
+            cached: Default::default(),
             furthest: None,
         }
     }
@@ -158,7 +160,7 @@ impl<'a> JobLines<'a> {
     pub fn keep_wrappings(&mut self, keeps_wrappings: bool) {
         if self.keeps_wrappings != keeps_wrappings {
             self.keeps_wrappings = keeps_wrappings;
-            self.cached.at = None;
+            self.cached = Default::default();
         }
     }
 
@@ -184,11 +186,12 @@ impl<'a> JobLines<'a> {
 
     fn read(&mut self, log: LogId, line: u64) -> &CachedLine {
         let at = Some(Position { log, line });
-        if self.cached.at == at {
-            return &self.cached;
-        }
+        let slot = line as usize % CACHED_LINES;
         self.note_wanted(log, line);
-        let mut cached = std::mem::take(&mut self.cached);
+        if self.cached[slot].at == at {
+            return &self.cached[slot];
+        }
+        let mut cached = std::mem::take(&mut self.cached[slot]);
         let (prefixes, keeps_wrappings) = (self.prefixes, self.keeps_wrappings);
         let open = self.open_log(log);
         let envelope = match &open.stamps_only {
@@ -203,8 +206,8 @@ impl<'a> JobLines<'a> {
         if !unwrapped.is_void {
             cached.split_into_parts(prefixes);
         }
-        self.cached = cached;
-        &self.cached
+        self.cached[slot] = cached;
+        &self.cached[slot]
     }
 
     /// The line at `at`. One that does not exist is empty.

@@ -1,7 +1,7 @@
 //! A line as rules read it, and the layers before its text: a CI's tag, build tools' prefixes and a log level.
 
 use super::envelope::ci::Tag;
-use super::shape::{Shape, ShapeMatch};
+use super::shape::{Shape, ShapeMatch, ShapeOpening};
 use super::stream::{Stream, StreamId};
 use super::token::{OpeningIndex, run_length};
 
@@ -86,8 +86,15 @@ impl Prefixes {
         for byte in quoting.chain(*b" [") {
             starts_level[usize::from(byte)] = true;
         }
+        let scripts = &known.scripts;
+        let openings = Vec::from_iter(
+            known
+                .shapes
+                .iter()
+                .map(|shape| ShapeOpening { shape, scripts }),
+        );
         Self {
-            shapes: OpeningIndex::new(&known.shapes),
+            shapes: OpeningIndex::new(&openings),
             starts_level,
             known,
         }

@@ -109,32 +109,40 @@ impl Shape {
     }
 }
 
-impl Opening for Shape {
+/// A shape, with the starts of the known scripts' names.
+pub struct ShapeOpening<'a> {
+    pub shape: &'a Shape,
+    pub scripts: &'a [String],
+}
+
+impl Opening for ShapeOpening<'_> {
     fn may_start_with(&self, byte: u8) -> bool {
-        may_start_with(&self.parts, byte)
+        self.may_start(&self.shape.parts, byte)
     }
 
     fn may_follow_word(&self, byte: u8) -> bool {
         let is_name_start = |part: &&ShapePart| **part == ShapePart::NameStart;
-        let mut parts = self.parts.iter().skip_while(is_name_start);
+        let mut parts = self.shape.parts.iter().skip_while(is_name_start);
         if !parts.next().is_some_and(|first| first.is_word()) {
             return true;
         }
         let is_gap = |part: &&ShapePart| part.may_be_empty() || **part == ShapePart::Byte(b' ');
-        may_start_with(parts.skip_while(is_gap), byte)
+        self.may_start(parts.skip_while(is_gap), byte)
     }
 }
 
-fn may_start_with<'a>(parts: impl IntoIterator<Item = &'a ShapePart>, byte: u8) -> bool {
-    for part in parts {
-        if part.may_start_with(byte) {
-            return true;
+impl ShapeOpening<'_> {
+    fn may_start<'a>(&self, parts: impl IntoIterator<Item = &'a ShapePart>, byte: u8) -> bool {
+        for part in parts {
+            if part.may_start_with(byte, self.scripts) {
+                return true;
+            }
+            if !part.may_be_empty() {
+                return false;
+            }
         }
-        if !part.may_be_empty() {
-            return false;
-        }
+        true
     }
-    true
 }
 
 impl ShapePart {
@@ -152,13 +160,15 @@ impl ShapePart {
         )
     }
 
-    fn may_start_with(self, byte: u8) -> bool {
+    fn may_start_with(self, byte: u8, scripts: &[String]) -> bool {
         match self {
             Self::Byte(wanted) => byte == wanted,
             Self::Digit | Self::Number | Self::Clock => byte.is_ascii_digit(),
             Self::LastSpace | Self::OptionalSpace | Self::Spaces => byte == b' ',
             Self::Word | Self::Container | Self::Package | Self::Folder => token::starts_word(byte),
-            Self::Script => is_in_name(byte),
+            Self::Script => scripts
+                .iter()
+                .any(|script| script.bytes().next().is_none_or(|first| first == byte)),
             Self::Quoted => true,
             Self::NameStart | Self::NameEnd => false,
         }

@@ -131,6 +131,18 @@ pub fn after_colours(line: &[u8], from: usize) -> usize {
     end
 }
 
+/// The text after the blanks and colours that it starts with.
+#[inline]
+pub fn after_gap(mut text: &[u8]) -> &[u8] {
+    loop {
+        text = text.trim_ascii_start();
+        match after_colours(text, 0) {
+            0 => return text,
+            colours => text = &text[colours..],
+        }
+    }
+}
+
 /// How many bytes at the start pass `test`.
 #[inline]
 pub fn run_length(bytes: &[u8], test: impl Fn(u8) -> bool) -> usize {
@@ -228,7 +240,7 @@ fn is_seconds(inner: &[u8]) -> bool {
 pub trait Opening {
     fn may_start_with(&self, byte: u8) -> bool;
 
-    /// For a line that starts with a word: whether `byte` can be the next after the word and any blanks.
+    /// For a line that starts with a word: whether `byte` can be the next after the word and any blanks or colours.
     fn may_follow_word(&self, byte: u8) -> bool;
 }
 
@@ -262,7 +274,7 @@ impl OpeningIndex {
         let Some(word) = leading_word(line) else {
             return likely;
         };
-        let rest = line[word.len()..].trim_ascii_start();
+        let rest = after_gap(&line[word.len()..]);
         IndexSet(likely.0 & self.by_byte_after_word[byte_at(rest)].0)
     }
 }

@@ -5,11 +5,12 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use toml::Spanned;
 
+use super::garbled::GarbledForms;
 use super::pattern::Pattern;
 use super::phrase::Phrase;
 use super::recipes::{Launcher, Program, Recipe, Recipes, Rerun};
 use super::rule_table::WrittenRule;
-use super::wording::{GarbledForms, PrefixWords};
+use super::wording::PrefixWords;
 use crate::line::IndexSet;
 use crate::text::literals::Required;
 

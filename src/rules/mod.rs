@@ -2,6 +2,7 @@
 
 mod digest;
 mod file;
+mod garbled;
 mod matcher;
 mod pattern;
 mod pattern_source;
@@ -16,6 +17,7 @@ mod wording;
 
 pub use digest::RuleClass;
 pub use file::Definitions;
+pub use garbled::Garbled;
 pub use matcher::WindowReach;
 pub use pattern::{Groups, Pattern, fill_template, has_match};
 pub use phrase::{Phrase, PhraseRole};
@@ -26,4 +28,4 @@ pub use rule::{
 pub use rule_table::WrittenRule;
 pub use scan::{BlockScanner, Hit, Hits, JobText, SampleLog, ScannedLog, ScannedLogs};
 pub use set::{CheckoutFile, Match, Rules};
-pub use wording::{FoundPhrase, Garbled, Wording};
+pub use wording::{FoundPhrase, Wording};

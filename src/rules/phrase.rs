@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::pattern::{Pattern, has_match};
 use super::pattern_source;
 use crate::model::Kind;
-use crate::text::literals::{Literal, Required};
+use crate::text::literals::Required;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -132,11 +132,11 @@ impl Phrase {
     }
 
     pub(super) fn guard_with(&mut self, mut required: Required) {
-        // `Values` patterns search several lines at once, so literals tied to a line's start or end cannot guard them.
+        // `Values` patterns search several lines at once, so a line's start or end may be anywhere in their text.
         if self.role == PhraseRole::Values {
-            required
-                .conditions
-                .retain(|any_of| any_of.iter().all(is_inside_line));
+            for literal in required.conditions.iter_mut().flatten() {
+                literal.drop_anchors();
+            }
         }
         self.pattern.required = required;
     }
@@ -148,8 +148,4 @@ impl Phrase {
             _ => sample.to_owned(),
         }
     }
-}
-
-fn is_inside_line(literal: &Literal) -> bool {
-    !literal.is_at_start() && !literal.is_at_end() && !literal.text().contains('\n')
 }

@@ -1,14 +1,16 @@
 //! Tools' wording that makes no finding by itself: stack frames, progress lines, libraries' paths and the like.
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::cell::RefCell;
+use std::hash::BuildHasher;
 use std::sync::OnceLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use rustc_hash::FxBuildHasher;
 use serde::Deserialize;
+use thread_local::ThreadLocal;
 
 use super::digest::DigestedWording;
 use super::file::{Definitions, Digested};
+use super::garbled::Garbled;
 use super::pattern::has_match;
 use super::pattern_source;
 use super::phrase::{Phrase, PhraseRole};
@@ -20,12 +22,26 @@ const BUILT_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/wording.digest
 const IS_TESTED: &str = "a test loads the built-in wording";
 /// Up to this many phrases are quicker to try in turn than to pick from with a prefilter.
 const FEW_PHRASES: usize = 4;
+/// Each thread remembers this many of its searches for a phrase, in texts of up to this many bytes.
+const REMEMBERED_SEARCHES: usize = 512;
+const LONGEST_REMEMBERED: usize = 400;
 
 /// The phrases, prefixes and garbled marks of all rule files.
 pub struct Wording {
     pub prefixes: Prefixes,
     pub garbled: Garbled,
     by_role: [RolePhrases; PhraseRole::COUNT],
+    /// By a hash of the role and the text. Reading a finding asks the same of a line several times, and the traces in a
+    /// flood share most of their lines.
+    searches: ThreadLocal<RefCell<Vec<PhraseSearch>>>,
+}
+
+#[derive(Clone, Default)]
+struct PhraseSearch {
+    role: Option<PhraseRole>,
+    text: String,
+    /// The index of the first phrase that matches.
+    found: Option<usize>,
 }
 
 /// The phrases of one role. Each part is prepared on first use.
@@ -50,6 +66,15 @@ impl RolePhrases {
             }
             all
         })
+    }
+
+    /// The indexes of the phrases that may match `text`, in order.
+    fn likely(&self, text: &str) -> impl Iterator<Item = usize> + use<> {
+        let (few, picked) = match self.all().len() {
+            count @ ..=FEW_PHRASES => (0..count, Vec::new()),
+            _ => (0..0, self.prefilter().candidates(text, Layers::default())),
+        };
+        few.chain(picked.into_iter().map(usize::from))
     }
 
     fn prefilter(&self) -> &Prefilter {
@@ -107,6 +132,7 @@ impl Wording {
             prefixes: Prefixes::new(known),
             garbled: Garbled::new(users.garbled.iter().chain(&standard.garbled)),
             by_role,
+            searches: ThreadLocal::new(),
         }
     }
 
@@ -117,21 +143,26 @@ impl Wording {
     /// The phrases with this role that may match `text`, in order.
     pub fn likely(&self, role: PhraseRole, text: &str) -> impl Iterator<Item = &Phrase> {
         let phrases = &self.by_role[role as usize];
-        let all = phrases.all();
-        let (few, picked) = if all.len() <= FEW_PHRASES {
-            (all, Vec::new())
-        } else {
-            (
-                &all[..0],
-                phrases.prefilter().candidates(text, Layers::default()),
-            )
-        };
-        let picked = picked.into_iter().map(|index| &all[usize::from(index)]);
-        few.iter().chain(picked)
+        phrases.likely(text).map(|index| &phrases.all()[index])
     }
 
     pub fn find(&self, role: PhraseRole, text: &str) -> Option<&Phrase> {
-        self.likely(role, text).find(|phrase| phrase.matches(text))
+        let phrases = &self.by_role[role as usize];
+        let all = phrases.all();
+        let search = || phrases.likely(text).find(|&index| all[index].matches(text));
+        if text.len() > LONGEST_REMEMBERED {
+            return Some(&all[search()?]);
+        }
+        let none_yet = || vec![PhraseSearch::default(); REMEMBERED_SEARCHES].into();
+        let mut searches = self.searches.get_or(none_yet).borrow_mut();
+        let hash = FxBuildHasher.hash_one((role as usize, text));
+        let remembered = &mut searches[hash as usize % REMEMBERED_SEARCHES];
+        if remembered.role != Some(role) || remembered.text != text {
+            remembered.role = Some(role);
+            text.clone_into(&mut remembered.text);
+            remembered.found = search();
+        }
+        Some(&all[remembered.found?])
     }
 
     /// Calls `visit` with each match in a block of a phrase with this role.
@@ -313,61 +344,4 @@ pub struct FoundPhrase<'a> {
     pub text: &'a str,
     /// The previous line. Empty for a block's first line.
     pub above: &'a str,
-}
-
-/// A `[garbled]` table: the garbled forms of each mark.
-pub type GarbledForms = BTreeMap<String, Vec<String>>;
-
-/// Restores marks such as `✓` that a console garbled by reading UTF-8 in another code page: `Γ£ô`.
-#[derive(Default)]
-pub struct Garbled {
-    forms: Vec<String>,
-    /// The correct mark for each of `forms`.
-    marks: Vec<String>,
-    /// Built on the first text that is not ASCII. `None` if there are too many forms.
-    finder: OnceLock<Option<AhoCorasick>>,
-}
-
-impl Garbled {
-    fn new<'a>(tables: impl Iterator<Item = &'a GarbledForms>) -> Self {
-        let mut garbled = Self::default();
-        for (mark, forms) in tables.flatten() {
-            // A mark with a newline would shift the line numbers.
-            let is_valid = |form: &&String| !form.is_ascii() && !mark.contains('\n');
-            for form in forms.iter().filter(is_valid) {
-                garbled.forms.push(form.clone());
-                garbled.marks.push(mark.clone());
-            }
-        }
-        garbled
-    }
-
-    /// Whether any line of a block holds a garbled mark.
-    pub fn is_in(&self, block_text: &BlockText) -> bool {
-        let mut cleaned = block_text.lines().iter().filter(|line| !line.is_plain);
-        cleaned.any(|line| self.finder_for(block_text.text_of(line)).is_some())
-    }
-
-    pub fn mended<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        match self.finder_for(text) {
-            Some(finder) => finder.replace_all(text, &self.marks).into(),
-            None => text.into(),
-        }
-    }
-
-    /// The finder, if it finds anything in `text`.
-    fn finder_for(&self, text: &str) -> Option<&AhoCorasick> {
-        if text.is_ascii() {
-            return None;
-        }
-        let finder = self.finder.get_or_init(|| {
-            // With this kind of match, the finder skips ahead with vector instructions.
-            let mut builder = AhoCorasick::builder();
-            builder
-                .match_kind(MatchKind::LeftmostLongest)
-                .build(&self.forms)
-                .ok()
-        });
-        finder.as_ref().filter(|finder| finder.is_match(text))
-    }
 }

@@ -45,6 +45,10 @@ impl Literal {
         self.0.strip_prefix(ANCHOR).unwrap_or(&self.0)
     }
 
+    pub fn drop_anchors(&mut self) {
+        self.0 = self.text().to_owned();
+    }
+
     fn new(bytes: &[u8]) -> Option<Self> {
         // The extractor may cut a literal in the middle of a character.
         let text = bytes.utf8_chunks().next()?.valid();

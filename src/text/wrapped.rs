@@ -135,10 +135,12 @@ impl Console {
 
     /// Whether `row` may be continued. Only `continues`, which sees the next row, can tell for sure.
     pub fn may_continue(self, row: &str) -> bool {
-        let filled = columns(row);
         // A row of one blank ends a PowerShell error record.
-        let ends_on_word = row.ends_with(' ') && row != " ";
-        filled == self.width || (self.keeps_words && filled < self.width && ends_on_word)
+        if self.keeps_words && row.ends_with(' ') && row != " " {
+            return columns(row) <= self.width;
+        }
+        // No character has more columns than bytes.
+        row.len() >= self.width && columns(row) == self.width
     }
 
     /// Whether `next` continues a wrapped line. `line` is the start of that line, and `row` is its last row so far.

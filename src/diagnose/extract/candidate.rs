@@ -437,7 +437,8 @@ fn is_excused(lines: &FindingLines, neighbours: &mut Neighbours, wording: &Wordi
     if let Some(blank) = next.take_if(|line| line.text.is_empty()) {
         next = neighbours.below(blank.at);
     }
-    let mut lines = [lines.headline(), last].into_iter().chain(&next);
+    let headline = Some(lines.headline()).filter(|headline| headline.at != last.at);
+    let mut lines = headline.into_iter().chain([last]).chain(&next);
     lines.any(|line| wording.is_excuse(&line.text))
 }
 

@@ -121,7 +121,14 @@ pub fn best_frame(lines: &[&str], wording: &Wording) -> Option<Frame> {
 
 /// Whether a name has the form of `shop.Cart.add`.
 fn is_in_package(name: &str) -> bool {
-    pattern!(r"^(?:[a-z]\w*\.)+[A-Z]").is_match(name)
+    let is_package = |part: &str| {
+        let is_in_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
+        part.starts_with(|first: char| first.is_ascii_lowercase()) && part.bytes().all(is_in_word)
+    };
+    let mut parts = name.split('.');
+    let is_class = |part: &str| part.starts_with(|first: char| first.is_ascii_uppercase());
+    parts.next().is_some_and(is_package)
+        && parts.find(|part| !is_package(part)).is_some_and(is_class)
 }
 
 /// `com.acme.` of `com.acme.shop.Cart.add`.

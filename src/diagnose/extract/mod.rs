@@ -49,7 +49,7 @@ pub use selection::{Evidence, Selection};
 /// A part may hold a thousand candidates, so few are read ahead.
 const BATCHING: Batching = Batching {
     most_alone: 1,
-    per_thread: 4,
+    per_thread: 2,
 };
 
 pub struct Extractor<'a> {
@@ -149,13 +149,30 @@ impl<'a> Extractor<'a> {
             role => role.finding_role().is_some(),
         };
         let mut hits = Vec::new();
-        let mut unused = Vec::new();
         self.hits.visit(part, may_be_evidence, |hit| {
-            worker.add(hit, &mut unused);
-            unused.clear();
+            if self.lengthens_run_of_passes(&hits, hit) {
+                hits.pop();
+            }
             hits.push(hit);
         });
+        let mut unused = Vec::new();
+        for &hit in &hits {
+            worker.add(hit, &mut unused);
+            unused.clear();
+        }
         let readings = worker.reader.replace_readings(Readings::default());
         ReadAhead { hits, readings }
+    }
+
+    /// Whether `hit` and the last two of `hits` are passes of one kind. The middle one then says nothing new.
+    fn lengthens_run_of_passes(&self, hits: &[JobHit], hit: JobHit) -> bool {
+        let [.., first, last] = hits else {
+            return false;
+        };
+        let is_alike = |other: &JobHit| (other.rule, other.stream) == (hit.rule, hit.stream);
+        is_alike(first)
+            && is_alike(last)
+            && self.rules.get(hit.rule).role == RuleRole::Passed
+            && self.steps.index_at(last.at) == self.steps.index_at(hit.at)
     }
 }

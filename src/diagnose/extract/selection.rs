@@ -30,7 +30,7 @@ pub enum Evidence {
         role: Role,
         repeats: Option<HeadlineKey>,
     },
-    /// A test or a tool ended well. Of a run of passes, only the last is given.
+    /// A test or a tool ended well.  Of a run of passes, only the first and the last are given.
     Pass(JobHit),
     /// A consequence says that a tool stopped the build.
     Stop(JobHit),
@@ -97,17 +97,9 @@ impl Selector<'_> {
     }
 
     fn add_pass(&mut self, hit: JobHit, evidence: &mut Vec<Evidence>) {
-        let step = self.steps.index_at(hit.at);
-        let matters = step.is_some() || self.selection.has_error_of_whole_job;
-        if !matters || self.selection.covering.covers(&mut self.reader, hit) {
-            return;
-        }
-        if let Some(Evidence::Pass(latest)) = evidence.last_mut()
-            && (latest.rule, latest.stream) == (hit.rule, hit.stream)
-            && self.steps.index_at(latest.at) == step
-        {
-            *latest = hit;
-        } else {
+        let matters =
+            self.steps.index_at(hit.at).is_some() || self.selection.has_error_of_whole_job;
+        if matters && !self.selection.covering.covers(&mut self.reader, hit) {
             evidence.push(Evidence::Pass(hit));
         }
     }

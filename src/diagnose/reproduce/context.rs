@@ -1,11 +1,12 @@
 //! The command context of a line: the commands that ran before it, and the folders that they ran in.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use super::folder::{Folder, PathMapper};
 use super::hints::{CommandHint, Words, commands_in};
 use super::invocation::{Invocation, ScriptCall, is_bare};
-use crate::line::{LinePart, Position, own_lines};
+use crate::line::{JobLines, LinePart, Position};
 use crate::model::{LocalCommand, Occurrence, Reproduce, Span};
 use crate::rules::recipes::{Program, Recipes};
 use crate::rules::{JobText, Rules, Scope};
@@ -24,6 +25,9 @@ pub struct CommandContext<'a> {
     /// The hints above the line, in order, without those of other streams. `below` has the rest.
     above: Vec<&'a CommandHint<'a>>,
     below: Vec<&'a CommandHint<'a>>,
+    /// Worked out on first use. Each recipe that is tried asks for these.
+    latest_first: OnceCell<Vec<ExecutedCommand>>,
+    entered_folder: OnceCell<Folder>,
 }
 
 /// A simple command, and where it ran.
@@ -38,11 +42,12 @@ impl<'a> CommandContext<'a> {
         text: JobText<'a>,
         rules: &'a Rules,
         hints: &'a [CommandHint],
+        lines: &mut JobLines,
         at: Position,
     ) -> Self {
         let wording = rules.wording();
         let headline = LinePart::start_of(at.line);
-        let mut lines = text.lines(rules);
+
         let stream = lines.stream_at(at);
         let name = lines.stream_name(at.log, headline);
         let is_of_other_stream = |hint: &CommandHint| match (&name, hint.group("stream")) {
@@ -67,6 +72,8 @@ impl<'a> CommandContext<'a> {
             step: step.unwrap_or(Span::all_of(at.log)),
             above,
             below,
+            latest_first: OnceCell::new(),
+            entered_folder: OnceCell::new(),
         }
     }
 
@@ -160,16 +167,16 @@ impl<'a> CommandContext<'a> {
 
     /// How a program was last started in the step.
     pub fn invocation_of(&self, program: &Program) -> Option<Invocation> {
-        self.latest_first().into_iter().find_map(|executed| {
+        self.latest_first().iter().find_map(|executed| {
             let mut invocation = Invocation::read(&executed.words, program, self.recipes)?;
-            invocation.folder = Some(executed.folder);
+            invocation.folder = Some(executed.folder.clone());
             Some(invocation)
         })
     }
 
     /// The step's commands that run a package's scripts, the innermost first.
     pub fn script_calls(&self) -> impl Iterator<Item = ScriptCall<'a>> {
-        let commands = self.latest_first().into_iter();
+        let commands = self.latest_first().iter();
         commands.filter_map(|executed| ScriptCall::read(&executed.words, self.recipes))
     }
 
@@ -192,7 +199,11 @@ impl<'a> CommandContext<'a> {
     }
 
     /// The step's commands, latest first. Echoed ones come before the script's, since their variables are expanded.
-    fn latest_first(&self) -> Vec<ExecutedCommand> {
+    fn latest_first(&self) -> &[ExecutedCommand] {
+        self.latest_first.get_or_init(|| self.list_latest_first())
+    }
+
+    fn list_latest_first(&self) -> Vec<ExecutedCommand> {
         // ninja echoes a command that writes to the terminal only once it has failed.
         let summary = self
             .summaries_below()
@@ -207,6 +218,12 @@ impl<'a> CommandContext<'a> {
 
     /// Where the `cd` commands before the finding lead.
     pub fn entered_folder(&self) -> Folder {
+        self.entered_folder
+            .get_or_init(|| self.find_entered_folder())
+            .clone()
+    }
+
+    fn find_entered_folder(&self) -> Folder {
         let echoed = self.echoed(&self.above);
         let has_left_root =
             |executed: &ExecutedCommand| executed.is_in_step && executed.folder != Folder::Root;
@@ -280,12 +297,12 @@ impl<'a> CommandContext<'a> {
 }
 
 /// The lines of a report, without their prefixes.
-pub fn report_lines(text: JobText, rules: &Rules, report: Occurrence) -> Vec<String> {
+pub fn report_lines(lines: &mut JobLines, rules: &Rules, report: Occurrence) -> Vec<String> {
     let near = report.extent.within_reach(report.line, REPORT_REACH);
     let prefixes = &rules.wording().prefixes;
-    let log = text.logs.scanned(near.log).text;
+
     let mut contents = Vec::new();
-    for own_line in own_lines(log, prefixes, near, report.line) {
+    for own_line in lines.own_lines(near, report.line) {
         contents.push(prefixes.content(&own_line.text).to_owned());
     }
     contents

@@ -40,10 +40,11 @@ pub fn add_commands(
         return None;
     }
     let hints = hints::collect(text, rules, findings, tests);
+    let mut lines = text.lines(rules);
     let mut first_script = None;
     for index in 0..findings.len() {
         let at = Position::of_headline(&findings[index]);
-        let context = CommandContext::new(text, rules, &hints, at);
+        let context = CommandContext::new(text, rules, &hints, &mut lines, at);
         if index == 0 {
             first_script = context.script().map(|script| script.command);
         }
@@ -59,6 +60,7 @@ pub fn add_commands(
             finding,
             target: name.map(|name| &**name),
             context: &context,
+            lines: report_lines(&mut lines, rules, finding.occurrence()),
         };
         findings[index].reproduce = builder.command(&tools);
     }
@@ -115,6 +117,8 @@ struct CommandBuilder<'a> {
     /// The finding's first target, under the name that its tool uses.
     target: Option<&'a str>,
     context: &'a CommandContext<'a>,
+    /// The finding's lines.
+    lines: Vec<String>,
 }
 
 /// A recipe's command, and the folder to run it in.
@@ -189,11 +193,11 @@ impl CommandBuilder<'_> {
         if let Some(pattern) = &recipe.stream {
             groups.append(pattern.groups(self.finding.stream.as_ref()?)?);
         }
-        let lines = report_lines(self.text, self.rules, self.finding.occurrence());
+
         if let Some(needs) = &recipe.needs {
-            groups.append(lines.iter().find_map(|line| needs.groups(line))?);
+            groups.append(self.lines.iter().find_map(|line| needs.groups(line))?);
         }
-        groups.append(self.groups_of_rule(&lines));
+        groups.append(self.groups_of_rule());
 
         let invocation = self.invocation_for(recipe)?;
         let folder = self.folder(&invocation);
@@ -211,7 +215,7 @@ impl CommandBuilder<'_> {
             lookup: &lookup,
             spelling: &recipe.spelling,
             path: &|path| paths.path_from(&folder, path),
-            lines: &lines,
+            lines: &self.lines,
         };
         let mut words = invocation.assignments.clone();
         words.extend(template::fill(&recipe.command, &bindings)?);
@@ -267,12 +271,12 @@ impl CommandBuilder<'_> {
     }
 
     /// The groups of the finding's rule, if that is a user's. Built-in templates never use them.
-    fn groups_of_rule(&self, lines: &[String]) -> Groups<'_> {
+    fn groups_of_rule(&self) -> Groups<'_> {
         let mut users = self.rules.custom();
         let Some(rule) = users.find(|rule| rule.id() == self.finding.rule) else {
             return Groups::default();
         };
-        lines
+        self.lines
             .iter()
             .find_map(|line| rule.pattern.groups(line))
             .unwrap_or_default()

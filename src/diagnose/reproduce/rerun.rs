@@ -137,10 +137,11 @@ impl<'a> FailedTest<'a> {
         let TestResult { log, line, .. } = *result;
         let mut findings = findings.iter();
         let finding = findings.find(|finding| result.is_explained_by(finding));
+        let mut job_lines = text.lines(rules);
         let mut lines = Vec::new();
         if let Some(error) = &result.error {
             let extent = error.extent;
-            lines = report_lines(text, rules, Occurrence { line, extent });
+            lines = report_lines(&mut job_lines, rules, Occurrence { line, extent });
         }
         Self {
             result,
@@ -149,7 +150,13 @@ impl<'a> FailedTest<'a> {
                 .as_deref()
                 .or(finding.map(|finding| &*finding.tool)),
             lines,
-            context: CommandContext::new(text, rules, hints, Position { log, line }),
+            context: CommandContext::new(
+                text,
+                rules,
+                hints,
+                &mut job_lines,
+                Position { log, line },
+            ),
         }
     }
 

@@ -281,7 +281,13 @@ impl<'a, 'job> Dispatcher<'a, 'job> {
         let rule = self.text.rules.get(hit.rule);
         let within = self.job.with_open_end(self.steps.output_around(hit.at));
         let last_line = hit.at.line - 1;
-        self.finish(END_OF_STEP, |open| open.within.log != hit.at.log);
+        if self
+            .readers
+            .last()
+            .is_some_and(|open| open.within.log != hit.at.log)
+        {
+            self.finish(END_OF_STEP, |_| true);
+        }
         let Some(mut open) = self.take_reader(&rule.tool, hit, within) else {
             return;
         };
@@ -294,7 +300,9 @@ impl<'a, 'job> Dispatcher<'a, 'job> {
         }
         self.results.packages.note_stream(hit, &mut self.text);
         self.results.enter_package(hit);
-        open.package.clone_from(&self.results.package);
+        if open.package != self.results.package {
+            open.package.clone_from(&self.results.package);
+        }
         let text = &mut self.text;
         let mut event = RunnerEvent {
             hit,
@@ -303,7 +311,9 @@ impl<'a, 'job> Dispatcher<'a, 'job> {
             within,
             text,
         };
-        self.results.runner = Some(open.runner.clone());
+        if self.results.runner.as_ref() != Some(&open.runner) {
+            self.results.runner = Some(open.runner.clone());
+        }
         self.results.query.retries.note_event(&mut event);
         open.reader.read(&mut event, self.results);
         open.within = within;

@@ -12,7 +12,7 @@ use crate::rules::scan::JobHit;
 /// The limit on streams, and on the headings in one stream.
 const MOST_HELD: usize = 10_000;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Package {
     pub name: Arc<str>,
     /// The name is in each line's prefix, as in `@shop/web:test: `, so the log is certainly from a workspace.
@@ -77,12 +77,16 @@ impl Packages {
             .fold(0, u64::wrapping_add)
     }
 
-    pub fn at(&self, at: Position, stream: Stream) -> Option<Package> {
+    pub fn at(&self, at: Position, stream: Stream) -> Option<&Package> {
         if let Some(Some(package)) = self.of_streams.get(&stream) {
-            return Some(package.clone());
+            return Some(package);
         }
         let headings = self.headings.get(&stream)?;
-        let above = headings.partition_point(|(heading, _)| *heading <= at);
-        Some(headings[..above].last()?.1.clone())
+        let is_above = |(heading, _): &(Position, Package)| *heading <= at;
+        // While events are read, it is always the latest heading.
+        let latest = headings.last().filter(|latest| is_above(latest));
+        let (_, package) =
+            latest.or_else(|| headings[..headings.partition_point(is_above)].last())?;
+        Some(package)
     }
 }

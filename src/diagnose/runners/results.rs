@@ -106,7 +106,10 @@ pub struct StreamSummary {
 impl RunnerResults {
     /// Switches to the package that printed the hit's line, for the names that are listed or looked up next.
     pub fn enter_package(&mut self, hit: JobHit) {
-        self.package = self.packages.at(hit.at, hit.stream);
+        let package = self.packages.at(hit.at, hit.stream);
+        if self.package.as_ref() != package {
+            self.package = package.cloned();
+        }
     }
 
     pub fn package_name(&self) -> Option<Arc<str>> {

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use super::unwrapped::UnwrappedLine;
-use crate::line::shape::{Shape, ShapeMatch};
+use crate::line::shape::{Shape, ShapeMatch, ShapeOpening};
 use crate::line::token::Opening;
 
 struct KnownWrapping {
@@ -46,7 +46,14 @@ static PARSED: LazyLock<ParsedWrappings> = LazyLock::new(|| {
         |&source: &&str| Shape::try_from(source.to_owned()).expect("tests cover each shape");
     let shapes = KNOWN.map(|known| Vec::from_iter(known.shapes.iter().map(parse)));
     let by_first_byte = std::array::from_fn(|byte| {
-        let starts_so = |shapes: &Vec<Shape>| shapes[0].may_start_with(byte as u8);
+        let starts_so = |shapes: &Vec<Shape>| {
+            let shape = &shapes[0];
+            ShapeOpening {
+                shape,
+                scripts: &[],
+            }
+            .may_start_with(byte as u8)
+        };
         shapes.iter().position(starts_so).map(FixedPrefix)
     });
     ParsedWrappings {

@@ -6,7 +6,7 @@ use super::record::Record;
 use super::unescape;
 use super::unwrapped::UnwrappedLine;
 use crate::line::timestamp::may_hold_clock;
-use crate::line::token::{IndexSet, Opening, OpeningIndex};
+use crate::line::token::{self, IndexSet, Opening, OpeningIndex};
 use crate::text::padding;
 
 /// A log is read with at most this many wrappings, since each costs time on every line.
@@ -47,7 +47,7 @@ impl Wrapping {
     }
 }
 
-/// A line is tested after any blanks that it starts with.
+/// A line is tested after any blanks and colours that it starts with.
 impl Opening for Wrapping {
     fn may_start_with(&self, byte: u8) -> bool {
         match self {
@@ -147,7 +147,7 @@ impl LearnedWrappings {
         if self.wrappings.is_empty() {
             return IndexSet::default();
         }
-        let likely = self.index.likely(line.trim_ascii_start()).without(used);
+        let likely = self.index.likely(token::after_gap(line)).without(used);
         let untimed = likely.without(self.timed);
         if untimed != likely && !may_hold_clock(line) {
             return untimed;

@@ -189,9 +189,6 @@ impl Opening for Prefix {
         let Some(&kind) = self.columns.first() else {
             return true;
         };
-        if byte == token::ESCAPE {
-            return true;
-        }
         if let Some(names) = &self.known_names
             && !self.takes_new_names
             && self.name_columns.start == 0
@@ -204,7 +201,7 @@ impl Opening for Prefix {
 
     fn may_follow_word(&self, byte: u8) -> bool {
         match self.columns[..] {
-            [TokenKind::Word, second, ..] => byte == token::ESCAPE || second.may_start_with(byte),
+            [TokenKind::Word, second, ..] => second.may_start_with(byte),
             _ => true,
         }
     }

@@ -1,6 +1,6 @@
 //! Some lines split into columns of tokens, and the leading columns that may be their prefix.
 
-use rustc_hash::FxHashMap;
+use std::cell::OnceCell;
 
 use super::words::{self, LevelSpelling};
 use crate::line::token::{self, PrefixToken, TokenKind};
@@ -18,7 +18,7 @@ pub struct TokenRow<'a> {
 
 impl<'a> TokenRow<'a> {
     pub fn new(text: &'a [u8]) -> Self {
-        let tokens = Vec::new();
+        let tokens = Vec::with_capacity(MOST_COLUMNS);
         Self { text, tokens }
     }
 
@@ -49,10 +49,12 @@ impl<'a> TokenRow<'a> {
 pub struct Sample<'a> {
     pub rows: Vec<TokenRow<'a>>,
     pub columns: Vec<TokenKind>,
+    /// Whether each column holds a level. Every candidate asks this of every column.
+    levels: [OnceCell<bool>; MOST_COLUMNS],
 }
 
 impl<'a> Sample<'a> {
-    /// Samples the longest run of token kinds that at least `fewest` of the lines start with.
+    /// Samples the longest run of token kinds that at least `fewest` of the lines start with, which must be most of them.
     pub fn common_start(lines: &[&'a str], fewest: usize) -> Self {
         let mut rows: Vec<TokenRow> = lines
             .iter()
@@ -61,17 +63,21 @@ impl<'a> Sample<'a> {
         let mut columns = Vec::new();
         while columns.len() < MOST_COLUMNS {
             let column = columns.len();
-            let mut counts: FxHashMap<TokenKind, usize> = FxHashMap::default();
-            for kind in rows.iter_mut().filter_map(|row| row.kind_of(column)) {
-                *counts.entry(kind).or_default() += 1;
-            }
-            let Some((kind, _)) = counts.into_iter().find(|&(_, count)| count >= fewest) else {
+            let kinds = Vec::from_iter(rows.iter_mut().filter_map(|row| row.kind_of(column)));
+            let is_common =
+                |kind: &&TokenKind| kinds.iter().filter(|other| other == kind).count() >= fewest;
+            let Some(&kind) = kinds.iter().find(is_common) else {
                 break;
             };
             rows.retain_mut(|row| row.kind_of(column) == Some(kind));
             columns.push(kind);
         }
-        Self { rows, columns }
+        let levels = Default::default();
+        Self {
+            rows,
+            columns,
+            levels,
+        }
     }
 
     pub fn all(&self, test: impl Fn(&TokenRow) -> bool) -> bool {
@@ -87,7 +93,7 @@ impl<'a> Sample<'a> {
     }
 
     pub fn is_level(&self, column: usize) -> bool {
-        self.most(|row| words::is_level(row.value(column)))
+        *self.levels[column].get_or_init(|| self.most(|row| words::is_level(row.value(column))))
     }
 
     pub fn is_error_or_warning(&self, column: usize) -> bool {

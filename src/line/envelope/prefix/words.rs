@@ -15,17 +15,13 @@ const VERDICTS: [&str; 14] = [
     "hint", "e", "w",
 ];
 
-#[inline]
+const LONGEST_WORD: usize = "critical".len();
+
+#[inline(always)]
 fn is_among(words: &[&str], text: &[u8]) -> bool {
     let text = text.trim_ascii();
-    let Some(initial) = text.first().map(u8::to_ascii_lowercase) else {
-        return false;
-    };
-    let mut alike = words
-        .iter()
-        .map(|word| word.as_bytes())
-        .filter(|word| word[0] == initial);
-    alike.any(|word| word.eq_ignore_ascii_case(text))
+    let is_word = |word: &&str| word.as_bytes().eq_ignore_ascii_case(text);
+    text.len() <= LONGEST_WORD && words.iter().any(is_word)
 }
 
 pub fn is_level(text: &[u8]) -> bool {
