@@ -11,7 +11,7 @@ const FIRST_LOOKAHEAD: usize = 1024;
 const FURTHER_LOOKAHEADS: [usize; 2] = [8192, LINE_CAP];
 
 const BATCHING: Batching = Batching {
-    most_alone: 8,
+    most_alone: 1,
     per_thread: 32,
 };
 
@@ -225,9 +225,9 @@ mod tests {
     }
 
     #[test]
-    fn a_few_blocks_are_mapped_on_the_calling_thread() {
+    fn a_single_block_is_mapped_on_the_calling_thread() {
         let map = |_: &Block| thread::current().id();
-        let stop = LONG.next_line_start(4 * BLOCK, LONG.len());
+        let stop = LONG.next_line_start(BLOCK / 2, LONG.len());
         scan_to(stop, map, |_, mapper| {
             assert_eq!(mapper, thread::current().id());
             ControlFlow::Continue(())

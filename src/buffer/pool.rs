@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread;
 
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use rayon::prelude::*;
 
 const MOST_THREADS: usize = 16;
@@ -148,15 +148,26 @@ fn share<H: Send>(helpers: &mut [H], help: impl Fn(&mut H) + Sync, lead: impl Fn
     if helpers.is_empty() {
         return lead();
     }
-    // A pool thread runs its own unstarted tasks itself, so it never waits for a busy pool.
-    let in_use = IN_USE.try_write();
-    if in_use.is_none() && !is_pool_thread() {
-        return lead();
+    if is_pool_thread() {
+        // A pool thread runs its own unstarted tasks itself, so it never waits for a busy pool.
+        return rayon::in_place_scope(|scope| {
+            for helper in helpers {
+                scope.spawn(|_| help(helper));
+            }
+            lead();
+        });
     }
+    let Some(_in_use) = IN_USE.try_write() else {
+        return lead();
+    };
+    // The same threads help each time, since each thread builds its own caches for the patterns that it runs.
+    let helpers = Vec::from_iter(helpers.iter_mut().map(Mutex::new));
     rayon::in_place_scope(|scope| {
-        for helper in helpers {
-            scope.spawn(|_| help(helper));
-        }
+        scope.spawn_broadcast(|_, thread| {
+            if let Some(helper) = helpers.get(thread.index()) {
+                help(&mut helper.lock());
+            }
+        });
         lead();
     });
 }

@@ -41,7 +41,10 @@ pub fn run(
         return Err(error.into());
     }
     let is_partly_unread = report.problems.iter().any(|problem| problem.unreadable);
-    if args.check && report.runs.has_failed() {
+    let has_failed = report.runs.has_failed();
+    // The process is about to end, and freeing a report and its rules takes milliseconds.
+    std::mem::forget(report);
+    if args.check && has_failed {
         Ok(1)
     } else if args.check && is_partly_unread {
         Ok(2)

@@ -36,15 +36,19 @@ type Compiled = Box<Result<Engine, String>>;
 #[derive(Debug)]
 struct Engine {
     regex: Regex,
-    /// The regex's own pool of caches takes a lock on all threads but one.
-    caches: ThreadLocal<RefCell<Cache>>,
+    /// The regex's own pool of caches takes a lock on all threads but one. `None` for the slow engine, whose few
+    /// searches are not worth the memory.
+    caches: Option<Box<ThreadLocal<RefCell<Cache>>>>,
 }
 
 impl Engine {
     #[inline]
     fn with_cache<T>(&self, search: impl FnOnce(&mut Cache) -> T) -> T {
-        let cache = self.caches.get_or(|| self.regex.create_cache().into());
-        search(&mut cache.borrow_mut())
+        let new_cache = || self.regex.create_cache();
+        match &self.caches {
+            Some(caches) => search(&mut caches.get_or(|| new_cache().into()).borrow_mut()),
+            None => search(&mut new_cache()),
+        }
     }
 
     /// The first match in `input`, whose groups are put in `slots`.
@@ -209,7 +213,7 @@ impl Pattern {
             (&self.fast_to_build, CompileMode::FastBuild)
         };
         compiled.get_or_init(|| {
-            let caches = ThreadLocal::new();
+            let caches = (mode == CompileMode::FastSearch).then(Box::default);
             Box::new(self.build(mode).map(|regex| Engine { regex, caches }))
         })
     }

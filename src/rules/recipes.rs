@@ -174,6 +174,10 @@ impl Recipes {
 
     /// The launchers and the program's own words at the start of `line`. `None` if it does not start `program`.
     pub fn first_words(&self, program: &Program, line: &str) -> Option<String> {
+        // The pattern with all the launchers takes long to compile, and few programs are in any one log.
+        if !program.pattern.matches(line) {
+            return None;
+        }
         let pattern = program.launched.get_or_init(|| {
             let sources = self
                 .launchers

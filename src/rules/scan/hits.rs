@@ -10,6 +10,8 @@ use crate::rules::rule::RuleId;
 
 /// How many hits are spooled at a time.
 const CHUNK: usize = 1024;
+/// The hits in memory are cut into smaller parts, so that a short log is read on all cores too.
+const RECENT_PART: usize = 32;
 const RECORD_BYTES: usize = 25;
 
 /// A line, and the best rule that matches it.
@@ -110,12 +112,21 @@ impl Hits {
         self.end_line = line;
     }
 
-    /// The last line of each chunk that ends in `lines`. The hits between two of them are few enough to hold.
-    pub fn chunk_ends(&self, lines: Range<u64>) -> impl Iterator<Item = u64> {
+    /// Lines that cut `lines` into parts, each of whose hits are few enough to hold.
+    pub fn part_ends(&self, lines: Range<u64>) -> impl Iterator<Item = u64> {
         let before = self
             .chunks
             .partition_point(|chunk| chunk.last_line < lines.start);
-        let ends = self.chunks[before..].iter().map(|chunk| chunk.last_line);
+        let spooled = self.chunks[before..].iter().map(|chunk| chunk.last_line);
+        let recent = self
+            .recent
+            .iter()
+            .skip(RECENT_PART)
+            .step_by(RECENT_PART)
+            .map(|hit| hit.line);
+        let ends = spooled
+            .chain(recent)
+            .skip_while(move |&end| end < lines.start);
         ends.take_while(move |&end| end < lines.end)
     }
 

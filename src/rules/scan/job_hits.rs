@@ -130,7 +130,7 @@ impl<'a> JobHits<'a> {
     pub fn split(&self, part: Range<Position>) -> Vec<Range<Position>> {
         let mut starts = vec![part.start];
         for Span { log, first, last } in self.lines_by_log(part.clone()) {
-            let ends = self.text.logs.scanned(log).hits.chunk_ends(first..last);
+            let ends = self.text.logs.scanned(log).hits.part_ends(first..last);
             starts.extend(ends.map(|line| Position { log, line }.after()));
         }
         starts.push(part.end);
