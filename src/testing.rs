@@ -13,7 +13,7 @@ use std::sync::{Arc, LazyLock};
 
 use serde_json::Value;
 
-use crate::rules::Rules;
+use crate::rules::{Definitions, Rules};
 use crate::source::BaseInput;
 use crate::{Analyzer, Format, Inputs, Report};
 
@@ -21,6 +21,18 @@ pub use asserts::{assert_has, assert_lacks, skip_without};
 
 /// The built-in rules. Tests share them, so that each pattern is compiled once.
 pub static RULES: LazyLock<Arc<Rules>> = LazyLock::new(Arc::default);
+
+/// The built-in files, with their samples.
+pub static RULE_FILES: LazyLock<Definitions> = LazyLock::new(|| {
+    let mut definitions = Definitions::default();
+    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/rules")).unwrap() {
+        let path = entry.unwrap().path();
+        let tool = path.file_stem().unwrap().to_str().unwrap();
+        let text = std::fs::read_to_string(&path).unwrap();
+        definitions.read(tool, tool, &text).unwrap();
+    }
+    definitions
+});
 
 /// The JSON report on one log.
 pub fn report_on(log: impl AsRef<[u8]>) -> Value {

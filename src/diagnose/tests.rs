@@ -8,34 +8,22 @@ use super::*;
 use crate::line::{Envelope, is_command};
 use crate::rules::scan::{JobHits, WHOLE_JOB, windows_before_stops};
 use crate::rules::{Definitions, Pattern, Rule, RuleClass, RuleId, RuleRole, SampleLog};
-use crate::testing::RULES;
-
-/// The built-in files, with their samples.
-static FILES: LazyLock<Definitions> = LazyLock::new(|| {
-    let mut definitions = Definitions::default();
-    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/rules")).unwrap() {
-        let path = entry.unwrap().path();
-        let tool = path.file_stem().unwrap().to_str().unwrap();
-        let text = std::fs::read_to_string(&path).unwrap();
-        definitions.read(tool, tool, &text).unwrap();
-    }
-    definitions
-});
+use crate::testing::{RULE_FILES, RULES};
 
 fn rules_with_samples() -> impl Iterator<Item = Rule> {
-    FILES.rules.iter().cloned().map(Rule::from)
+    RULE_FILES.rules.iter().cloned().map(Rule::from)
 }
 
 #[test]
 fn every_built_in_table_agrees_with_its_samples() {
-    assert_eq!(FILES.rules.len(), RULES.all().len());
+    assert_eq!(RULE_FILES.rules.len(), RULES.all().len());
     for rule in rules_with_samples() {
         assert!(!rule.samples.texts.is_empty(), "{}", rule.id());
     }
-    for phrase in &FILES.phrases {
+    for phrase in &RULE_FILES.phrases {
         assert!(!phrase.samples.is_empty(), "{}", phrase.pattern.source);
     }
-    let faults = samples::check(&RULES, &FILES);
+    let faults = samples::check(&RULES, &RULE_FILES);
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 

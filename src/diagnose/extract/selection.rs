@@ -217,3 +217,79 @@ impl Selector<'_> {
         quotation.holds_error
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::diagnose::extract::Extractor;
+    use crate::diagnose::runners::read_tests;
+    use crate::model::Status;
+    use crate::rules::{JobText, SampleLog};
+    use crate::testing::RULES;
+
+    /// The evidence in a failed job, whose parts before and from the line `cut` are extracted one after the other.
+    fn evidence_in(log: &str, cut: u64) -> Vec<String> {
+        let log = SampleLog::scan(log.as_bytes(), &RULES).unwrap();
+        let job = log.job(Status::Failed);
+        let text = JobText {
+            job: &job,
+            logs: &log,
+        };
+        let steps = FailingSteps::of(&job);
+        let (_, owners) = read_tests(text, &RULES);
+        let extractor = Extractor::new(text, &RULES, &steps, &owners);
+        let cut = Position { log: 0, line: cut };
+        let mut selection = Selection::default();
+        let mut all = Vec::new();
+        for part in [Position::FIRST..cut, cut..Position::LAST] {
+            extractor.extract(part, &mut selection, |evidence| {
+                all.push(in_words(&evidence))
+            });
+        }
+        all
+    }
+
+    fn in_words(evidence: &Evidence) -> String {
+        match evidence {
+            Evidence::Candidate { candidate, .. } | Evidence::FatalWarning(candidate) => {
+                let extent = candidate.finding.extent;
+                format!(
+                    "{} {}-{}",
+                    candidate.finding.role.word(),
+                    extent.first,
+                    extent.last
+                )
+            }
+            Evidence::Unread { at, .. } => format!("unread {}", at.line),
+            Evidence::Pass(hit) => format!("pass {}", hit.at.line),
+            Evidence::Stop(hit) => format!("stop {}", hit.at.line),
+        }
+    }
+
+    #[test]
+    fn a_line_inside_a_finding_starts_no_other_wherever_the_job_is_cut() {
+        let log = "a.c:1:1: error: no till\n    1 | fail(\"error: shut\");\n      | ^~~~\nmake: *** [all] Error 1\n";
+        for cut in 1..=5 {
+            assert_eq!(
+                evidence_in(log, cut),
+                ["error 1-3", "consequence 4-4", "stop 4"]
+            );
+        }
+    }
+
+    #[test]
+    fn a_run_of_passes_is_given_by_its_ends() {
+        let passes = "test cart::adds ... ok\n".repeat(5);
+        let log = format!("{passes}a.c:1:1: error: no till\n{passes}");
+        assert_eq!(
+            evidence_in(&log, 1),
+            ["pass 1", "pass 5", "error 6-6", "pass 7", "pass 11"]
+        );
+    }
+
+    #[test]
+    fn a_warning_that_repeats_is_soon_only_counted() {
+        let evidence = evidence_in(&"a.c:1:1: warning: unused\n".repeat(12), 1);
+        assert_eq!(evidence[9..], ["warning 10-10", "unread 11", "unread 12"]);
+    }
+}

@@ -223,3 +223,24 @@ impl<T: Keyed> SharedSet<T> {
         values
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shared_set_has_each_value_once_and_its_clone_stays_as_it_was() {
+        let mut set = SharedSet::default();
+        (0..5000).rev().for_each(|value| set.add(value, None));
+        let clone = set.clone();
+        (0..9000).for_each(|value| set.add(value, None));
+        assert_eq!(
+            clone.standing(&Superseded::default()),
+            Vec::from_iter(0..5000)
+        );
+        assert_eq!(
+            set.standing(&Superseded::default()),
+            Vec::from_iter(0..9000)
+        );
+    }
+}

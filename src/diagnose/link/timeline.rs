@@ -193,3 +193,33 @@ impl<T: Copy> Events<T> {
         });
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn event(moment: u64, step: usize, what: &str) -> Event<&str> {
+        let moment = Moment(moment);
+        Event { moment, step, what }
+    }
+
+    #[test]
+    fn the_next_event_is_the_first_in_the_step_that_is_in_no_other_stream() {
+        let [web, api] = ["web", "api"].map(|name| Stream::default().with_prefix(name));
+        let mut events = Events::default();
+        events.add(api, event(2, 0, "of api"), Moment(1));
+        events.add(Stream::default(), event(3, 0, "of no stream"), Moment(1));
+        events.add(web, event(5, 0, "of web"), Moment(4));
+        events.add(web, event(7, 1, "of the next step"), Moment(6));
+        let next =
+            |events: &Events<_>, stream, moment| events.next(stream, Moment(moment), Some(0));
+        assert_eq!(next(&events, api, 1), Some("of api"));
+        assert_eq!(next(&events, web, 1), Some("of no stream"));
+        assert_eq!(next(&events, api, 4), None);
+        assert_eq!(next(&events, web, 6), None);
+
+        events.keep_for(&[Moment(4)]);
+        assert_eq!(next(&events, web, 4), Some("of web"));
+        assert!(events.by_streams.values().all(|kept| kept.len() == 1));
+    }
+}

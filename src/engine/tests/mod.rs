@@ -1,5 +1,6 @@
 //! Properties of the whole analysis, on seeded random input.
 
+mod appends;
 mod builds;
 #[cfg(test)]
 mod claims;
@@ -61,6 +62,7 @@ pub fn engine(grouping: Option<super::Grouping>) -> Engine {
 fn read(log: &[u8], sizes: &[usize], budget: u64) -> Report {
     let catalog = Catalog::default();
     let mut engine = engine(None);
+    engine.is_watched = true;
     let entry = LogEntry::new(0, "build.log".into());
     let buffer = entry.buffer.clone();
     let id = catalog.add(entry);

@@ -1,7 +1,7 @@
 //! Patterns for tokens, and for the URLs, headers and commands that contain a secret.
 
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use regex::{Captures, Regex};
 
@@ -112,21 +112,53 @@ const SWITCH_STARTS: [&str; 5] = ["--no-", "--ask-", "--skip-", "--with-", "--wi
 /// Values of `--auth` that choose a login method, and are not secrets.
 const AUTH_METHODS: &str = "basic bearer digest ident kerberos ldap login md5 ntlm oauth oauth2 oidc password peer scram-sha-256 token trust";
 
-static PATTERNS: LazyLock<Vec<Regex>> =
-    LazyLock::new(|| PATTERN_SOURCES.iter().map(|form| compile(form)).collect());
+/// A longer text is not worth trying with the slow engine.
+const LONGEST_PRECHECKED: usize = 200;
 
-/// Compiles a pattern, with its `FRAGMENTS` expanded.
-pub fn compile(form: &str) -> Regex {
-    let mut source = form.to_owned();
-    for (name, fragment) in FRAGMENTS {
-        source = source.replace(name, fragment);
+static PATTERNS: LazyLock<Vec<SecretPattern>> = LazyLock::new(|| {
+    PATTERN_SOURCES
+        .iter()
+        .copied()
+        .map(SecretPattern::new)
+        .collect()
+});
+
+/// Compiling all the patterns takes as long as diagnosing a usual log, and most reports mask only a command's few words.
+pub struct SecretPattern {
+    /// Quick to compile, and on ASCII text equal to `full`.
+    precheck: regex_lite::Regex,
+    full: OnceLock<Regex>,
+}
+
+impl SecretPattern {
+    /// `form` may use the `FRAGMENTS`.
+    pub fn new(form: &str) -> Self {
+        let mut source = form.to_owned();
+        for (name, fragment) in FRAGMENTS {
+            source = source.replace(name, fragment);
+        }
+        Self {
+            precheck: regex_lite::Regex::new(&source).expect("a test uses each form"),
+            full: OnceLock::new(),
+        }
     }
-    Regex::new(&source).expect("a test uses each form")
+
+    /// The compiled pattern, unless it is known not to match `line`.
+    pub fn regex_for(&self, line: &str) -> Option<&Regex> {
+        let is_prechecked =
+            self.full.get().is_none() && line.len() <= LONGEST_PRECHECKED && line.is_ascii();
+        if is_prechecked && !self.precheck.is_match(line) {
+            return None;
+        }
+        let compile = || Regex::new(self.precheck.as_str()).expect("a test uses each form");
+        Some(self.full.get_or_init(compile))
+    }
 }
 
 /// The ranges of the secrets that match a pattern. They may overlap.
 pub fn find(line: &str) -> Vec<Range<usize>> {
-    let matches = PATTERNS.iter().flat_map(|form| form.captures_iter(line));
+    let likely = PATTERNS.iter().filter_map(|form| form.regex_for(line));
+    let matches = likely.flat_map(|form| form.captures_iter(line));
     matches.filter_map(|form| secret_in(&form, line)).collect()
 }
 
@@ -168,4 +200,14 @@ fn is_no_login(text: &str) -> bool {
         r"^(?:(?:localhost|\[[\da-f:]+\]|[\w-]+(?:\.[\w-]+)+)(?::\d+)?|[\w.-]+:(?:80|443|\d{4,5}|\$\{\w+\}))(?:/|\?\w+=)"
     );
     text == "git" || host_and_more.is_match(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_pattern_compiles_with_both_engines() {
+        assert!(PATTERNS.iter().all(|form| form.regex_for("é").is_some()));
+    }
 }

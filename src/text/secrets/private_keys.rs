@@ -5,8 +5,6 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::patterns::compile;
-
 /// For each line, the ranges that hold part of a key.
 pub fn find(lines: &[&str]) -> Vec<Vec<Range<usize>>> {
     let mut found = Vec::new();
@@ -31,7 +29,8 @@ fn has_key_marker(line: &str, marker: &str) -> bool {
 /// Finds a key's full-length base64 lines by their look alone, since the BEGIN line may be far above.
 fn full_lines(line: &str) -> Vec<Range<usize>> {
     static FULL_LINE: LazyLock<Regex> = LazyLock::new(|| {
-        compile(r"(?:^|\\n|[\s\x22'|\]])\+?([A-Za-z0-9+/]{60,76}={0,2})(?:$|\\[nr]|[\s\x22'])")
+        Regex::new(r"(?:^|\\n|[\s\x22'|\]])\+?([A-Za-z0-9+/]{60,76}={0,2})(?:$|\\[nr]|[\s\x22'])")
+            .expect("tests cover the pattern")
     });
     let mut parts = Vec::new();
     let mut start = 0;
@@ -49,7 +48,8 @@ fn full_lines(line: &str) -> Vec<Range<usize>> {
 /// Finds a key's short last line. That is the last word of the log line, whatever prefix the line has.
 fn short_line(line: &str, follows_key: bool, precedes_end: bool) -> Option<Range<usize>> {
     static LAST_WORD: LazyLock<Regex> = LazyLock::new(|| {
-        compile(r"(?:^[-+]?|[\s\x22'|\]])(=?[A-Za-z0-9+/]{2,}={0,2})(?:\\n)?[\x22',\s]*$")
+        Regex::new(r"(?:^[-+]?|[\s\x22'|\]])(=?[A-Za-z0-9+/]{2,}={0,2})(?:\\n)?[\x22',\s]*$")
+            .expect("tests cover the pattern")
     });
     if !follows_key && !precedes_end {
         return None;

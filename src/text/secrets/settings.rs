@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use regex::Captures;
 
-use super::patterns::compile;
+use super::patterns::SecretPattern;
 use super::{MASK, is_placeholder, looks_like_secret, starts_prose, without_closers};
 use crate::text::pattern;
 
@@ -19,7 +19,8 @@ const ASSIGNMENT_SOURCE: &str = r"(?x)
     (?<separator>{{quote}}?\]?(?:[\x20\t]*(?:=>|:=|=)[\x20\t]*|:[\x20\t]+) | {{quote}}\x20*:\x20* | :\[? )
     (?:b?(?:\x22((?:[^\x22\\]|\\.)+)|\\\x22([^\\]+)|'([^']+))|(?<bare>[^\s\x22'=:>]))";
 
-static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| compile(ASSIGNMENT_SOURCE));
+static ASSIGNMENT: LazyLock<SecretPattern> =
+    LazyLock::new(|| SecretPattern::new(ASSIGNMENT_SOURCE));
 
 struct Assignment<'a> {
     before: &'a str,
@@ -34,9 +35,12 @@ struct Assignment<'a> {
 
 /// The ranges of the values of secret settings.
 pub fn find(line: &str) -> Vec<Range<usize>> {
+    let Some(assignment) = ASSIGNMENT.regex_for(line) else {
+        return Vec::new();
+    };
     let mut secrets = Vec::new();
     let mut from = 0;
-    while let Some(captures) = ASSIGNMENT.captures_at(line, from)
+    while let Some(captures) = assignment.captures_at(line, from)
         && let Some(setting) = Assignment::new(&captures, line)
     {
         // Resume at the value, since an ordinary one may contain the next setting.
