@@ -107,8 +107,10 @@ fn extract_and_link(
         landmarks.add(Position::FIRST, context.baseline.map(Baseline::checksum));
         landmarks
     };
-    let has_same_tests = |saved: &EvidenceReading| saved.linker.tests.holds_for(&results);
-    let mut reading = match checkpoints.resume(landmarks, has_same_tests) {
+    let is_usable = |saved: &EvidenceReading| {
+        extractor.has_same_windows(&saved.selection) && saved.linker.tests.holds_for(&results)
+    };
+    let mut reading = match checkpoints.resume(landmarks, is_usable) {
         Some(mut saved) => {
             saved.linker.tests.update(results);
             saved

@@ -27,17 +27,25 @@ pub struct Diagnoser {
     hidden_stops: HiddenStops,
 }
 
-/// A followed file is diagnosed as it stands, and then again as running if nothing has stopped it.
+/// A followed file is running while it is written, and has no verdict in between. Its hits are read differently in each
+/// case.
 struct JobResumptions {
-    as_given: Resumption,
-    as_running: Resumption,
+    running: Resumption,
+    not_running: Resumption,
 }
 
 impl JobResumptions {
     fn new(is_growing: bool) -> Self {
         Self {
-            as_given: Resumption::new(is_growing),
-            as_running: Resumption::new(is_growing),
+            running: Resumption::new(is_growing),
+            not_running: Resumption::new(is_growing),
+        }
+    }
+
+    fn of(&mut self, job: &Job) -> &mut Resumption {
+        match job.status {
+            Status::Running => &mut self.running,
+            _ => &mut self.not_running,
         }
     }
 }
@@ -125,7 +133,7 @@ impl Diagnoser {
         let passing_run = key.passing_run.as_ref();
         let baseline = passing_run.map(|state| &*self.baselines[state]);
         let excused = baseline.map(Baseline::checksum).unwrap_or_default();
-        let read = |text: JobText| diagnose_from(&mut resumptions.as_given, text, rules, baseline);
+        let read = |text: JobText| diagnose_from(resumptions.of(job), text, rules, baseline);
         let diagnosis = read_job(logs, job, Part::Diagnosis, excused, read);
         if !seems_to_run(job, &diagnosis, key.is_quiet) {
             return diagnosis;
@@ -133,7 +141,7 @@ impl Diagnoser {
         let mut job = job.clone();
         set_running(&mut job);
         let text = JobText { job: &job, logs };
-        diagnose_from(&mut resumptions.as_running, text, rules, None)
+        diagnose_from(resumptions.of(&job), text, rules, None)
     }
 }
 

@@ -115,8 +115,9 @@ impl Log {
 
     /// The most severe mark in some lines. The first wins a tie.
     pub fn worst_mark(&self, lines: Range<u64>) -> Option<MarkedLine> {
-        let marks = self.marks_in(lines).iter();
-        marks.copied().min_by_key(|mark| mark.role)
+        let marks = self.marks_in(lines);
+        let worst = marks.iter().map(|mark| mark.role).min()?;
+        marks.iter().copied().find(|mark| mark.role == worst)
     }
 
     pub fn starts_finding(&self, line: u64) -> bool {

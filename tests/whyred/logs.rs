@@ -36,7 +36,8 @@ pub fn chatter(count: usize) -> String {
 pub fn stamped(day: u32, text: &str) -> String {
     let mut stamped = String::new();
     for (seconds, line) in text.lines().enumerate() {
-        let clock = format!("10:{:02}:{:02}", seconds / 60, seconds % 60);
+        let hour = (10 + seconds / 3600) % 24;
+        let clock = format!("{hour:02}:{:02}:{:02}", seconds / 60 % 60, seconds % 60);
         stamped += &format!("2026-03-{day:02}T{clock}.0000000Z {line}\n");
     }
     stamped

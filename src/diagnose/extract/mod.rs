@@ -35,7 +35,7 @@ use crate::diagnose::runners::TestOwners;
 use crate::line::Position;
 use crate::rules::scan::{JobHit, JobHits, windows_before_stops};
 use crate::rules::{JobText, Rule, RuleRole, Rules};
-use reader::Readings;
+use reader::{Dependencies, Readings};
 use selection::Selector;
 
 pub use budget::HeadlineKey;
@@ -91,10 +91,16 @@ impl<'a> Extractor<'a> {
             landmarks.add_span(step, index);
         }
         self.owners.add_landmarks(&mut landmarks);
-        for (at, window_reach) in self.hits.changes_of_reach() {
+        for (at, window_reach) in self.hits.first_windowed_hits() {
             landmarks.add(at, window_reach);
         }
         landmarks
+    }
+
+    /// Whether the rules that were tried for a `selection` from a shorter log would be tried now.
+    pub fn has_same_windows(&self, selection: &Selection) -> bool {
+        let is_same = |hit: &JobHit| self.hits.reach_at(hit.at) == hit.window_reach;
+        selection.declined.iter().all(is_same)
     }
 
     /// Gives `take` the evidence in a part of the job, in order. `selection` is from the part before. Returns the last
@@ -116,6 +122,7 @@ impl<'a> Extractor<'a> {
             self.read_ahead(worker, parts[index as usize].clone())
         };
         let mut selector = new_selector();
+        let widest_window = self.rules.windows().pop().unwrap_or(0);
         let mut furthest = None;
         let mut evidence = Vec::new();
         let select = |ahead: ReadAhead| {
@@ -124,11 +131,12 @@ impl<'a> Extractor<'a> {
                 selector.add(hit, &mut evidence);
             }
             // The readings are dropped first, so that `take` has the only handle on each candidate.
-            let looked_at = selector
-                .reader
-                .replace_readings(Readings::default())
-                .furthest;
-            furthest = furthest.max(looked_at);
+            let Dependencies {
+                declined,
+                last_line,
+            } = selector.reader.forget_readings();
+            furthest = furthest.max(last_line);
+            selector.selection.note_declined(declined, widest_window);
             evidence.drain(..).for_each(&mut take);
             ControlFlow::Continue(())
         };

@@ -31,8 +31,15 @@ pub struct Readings {
     may_become_errors: FxHashMap<JobHit, bool>,
     quotations: FxHashMap<JobHit, Vec<JobHit>>,
     fatal_warnings: FxHashMap<JobHit, Vec<Arc<Candidate>>>,
-    /// The last line that any of these depends on.
-    pub furthest: Option<Position>,
+    dependencies: Dependencies,
+}
+
+/// What some readings depend on, besides the lines above them.
+#[derive(Default)]
+pub struct Dependencies {
+    /// The hits on which later rules were tried. Which of those apply depends on the hit's window.
+    pub declined: Vec<JobHit>,
+    pub last_line: Option<Position>,
 }
 
 impl<'a> FindingReader<'a> {
@@ -50,13 +57,13 @@ impl<'a> FindingReader<'a> {
     /// Gives the reader what another has read, and returns its own readings.
     pub fn replace_readings(&mut self, readings: Readings) -> Readings {
         let mut own = std::mem::replace(&mut self.readings, readings);
-        own.furthest = own.furthest.max(self.lines.take_furthest());
+        let last_line = &mut own.dependencies.last_line;
+        *last_line = self.lines.take_furthest().max(*last_line);
         own
     }
 
-    /// Frees what was remembered. A reader that goes through a whole job alone needs none of it again.
-    pub fn forget_readings(&mut self) {
-        self.readings = Readings::default();
+    pub fn forget_readings(&mut self) -> Dependencies {
+        self.replace_readings(Readings::default()).dependencies
     }
 
     /// The answer for `hit` in one table of the readings, which `read` gives if it is not there yet.
@@ -131,7 +138,7 @@ impl<'a> FindingReader<'a> {
             match read(JobHit { rule, ..hit }, headline, &mut neighbours) {
                 ReadOutcome::Found(found) => return Some(found),
                 ReadOutcome::Nothing => return None,
-                ReadOutcome::Declined => {}
+                ReadOutcome::Declined => self.readings.dependencies.declined.push(hit),
             }
         }
         None
@@ -141,6 +148,7 @@ impl<'a> FindingReader<'a> {
     pub fn may_become_error(&mut self, hit: JobHit) -> bool {
         let rules = self.rules;
         let read = |reader: &mut Self| {
+            reader.readings.dependencies.declined.push(hit);
             let (text, _) = reader.text_and_match(hit)?;
             let matches = rules.matches(&text, hit.window_reach);
             let later = matches.filter(|other| other.rule > hit.rule);

@@ -1,6 +1,7 @@
 //! Goes through a job's hits in order, and picks those that are evidence: most lie inside another finding, come from a
 //! test that passed, or only repeat a warning.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::budget::{Admission, HeadlineKey, ReadBudget};
@@ -12,7 +13,7 @@ use crate::diagnose::runners::TestOwners;
 use crate::line::{LinePart, Position, Stream};
 use crate::model::{Kind, LogId, Role};
 use crate::rules::scan::JobHit;
-use crate::rules::{Rule, RuleRole, Scope, Wraps};
+use crate::rules::{Rule, RuleRole, Scope, WindowReach, Wraps};
 
 /// What extraction gives to linking, in the log's order. The errors inside a wrapper come before the wrapper.
 #[derive(Debug)]
@@ -44,6 +45,23 @@ pub struct Selection {
     quotation: Option<Quotation>,
     /// An error with `scope = "job"` was seen. Passes outside the failing steps matter only to such errors.
     has_error_of_whole_job: bool,
+    /// The declined hits that a window at the job's end may hold. An append moves that window.
+    pub(super) declined: VecDeque<JobHit>,
+}
+
+impl Selection {
+    /// `widest_window` is in lines.
+    pub(super) fn note_declined(&mut self, hits: Vec<JobHit>, widest_window: u64) {
+        for hit in hits {
+            let is_out_of_reach =
+                |earlier: &mut JobHit| earlier.at.line + widest_window < hit.at.line;
+            while self.declined.pop_front_if(is_out_of_reach).is_some() {}
+            // Every rule applies to a quotation.
+            if ![WindowReach::Far, WindowReach::EVERY_RULE].contains(&hit.window_reach) {
+                self.declined.push_back(hit);
+            }
+        }
+    }
 }
 
 /// The lines that a wrapper quotes. They are searched anew, so the scan's hits in them are skipped.

@@ -61,6 +61,9 @@ pub fn fill(template: &str, bindings: &Bindings) -> Option<Vec<String>> {
 }
 
 fn fill_word(word: &str, bindings: &Bindings) -> Option<Vec<String>> {
+    if !word.contains('$') {
+        return Some(vec![word.to_owned()]);
+    }
     let mut argument = String::new();
     let mut literal_start = 0;
     for placeholder in pattern!(r"\$(?:(\w+)|\{(\w+):([\w-]+)\})").captures_iter(word) {

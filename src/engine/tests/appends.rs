@@ -12,7 +12,7 @@ use crate::engine::scan::Scan;
 use crate::model::{Diagnosis, Job, LogId, Span, Status};
 use crate::rules::{JobText, ScannedLog, ScannedLogs};
 use crate::testing::logs::chatter;
-use crate::testing::logs::sizes::distinct_errors;
+use crate::testing::logs::sizes::{FAR, distinct_errors};
 use crate::testing::{RULE_FILES, RULES};
 
 struct GrowingLog {
@@ -99,7 +99,7 @@ proptest! {
 
 #[test]
 fn an_append_reads_as_little_of_a_long_log_as_of_a_short_one() {
-    let [short, long] = [1024, 16 * 1024].map(|errors| {
+    let [short, long] = [1024, 24 * 1024].map(|errors| {
         let mut log = GrowingLog::new();
         let mut resumption = Resumption::new(true);
         let job = log.append(distinct_errors(0..errors).as_bytes());
@@ -114,4 +114,21 @@ fn an_append_reads_as_little_of_a_long_log_as_of_a_short_one() {
         log.openings.into_inner()
     });
     assert!(long <= short, "{long} against {short}");
+}
+
+#[test]
+fn a_vague_line_stops_counting_when_appends_move_it_out_of_its_window() {
+    // The first is a vague rule's hit. The second becomes one when Go's rule for compile errors declines it.
+    for vague in [
+        "Unable to open the ledger\n",
+        "cart.go:3: [debug] cannot open the till\n",
+    ] {
+        let mut log = GrowingLog::new();
+        let mut resumption = Resumption::new(true);
+        let counts = [vague.to_owned() + &chatter(100), chatter(FAR)].map(|piece| {
+            let job = log.append(piece.as_bytes());
+            log.resume(&mut resumption, &job).findings.len()
+        });
+        assert_eq!(counts, [1, 0], "{vague}");
+    }
 }

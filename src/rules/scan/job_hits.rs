@@ -138,16 +138,19 @@ impl<'a> JobHits<'a> {
         starts.windows(2).map(|pair| pair[0]..pair[1]).collect()
     }
 
-    /// The first hit in each window that would be read differently outside it. A window moves with every line that is
-    /// appended, and these move far less often.
-    pub fn changes_of_reach(&self) -> impl Iterator<Item = (Position, WindowReach)> {
+    pub fn reach_at(&self, at: Position) -> WindowReach {
+        WindowCursor::new(&self.windows, at).reach_at(at)
+    }
+
+    /// The first hit of a windowed rule in each window. A window moves with every line that is appended, and these move
+    /// far less often.
+    pub fn first_windowed_hits(&self) -> impl Iterator<Item = (Position, WindowReach)> {
         let rules = self.rules;
-        let depends_on_reach =
-            move |id| rules.order(id).window.is_some() || rules.get(id).may_decline();
+        let is_windowed = move |id| rules.order(id).window.is_some();
         self.windows.iter().filter_map(move |window| {
             let Span { log, first, last } = window.span;
             let hits = self.text.logs.scanned(log).hits;
-            let line = hits.in_lines(first..=last, depends_on_reach).next()?.line;
+            let line = hits.in_lines(first..=last, is_windowed).next()?.line;
             Some((Position { log, line }, window.window_reach))
         })
     }
