@@ -28,8 +28,10 @@ pub const BUILDKITE_TIME_START: &str = "\x1b_bk;t=";
 static HIDDEN_MARKS: LazyLock<Regex> = LazyLock::new(|| {
     let jenkins = r"\x1b\[8mha:[^\x1b]*\x1b\[0m";
     let buildkite = r"\x1b_bk;[^\x07\x1b]*(?:\x07|\x1b\\)";
-    let travis = r"travis_(?:fold|time):[^\r]*\r(?:\x1b\[0K)?";
-    let gitlab = r"section_(?:start|end):[^\r]*\r(?:\x1b\[0K)?";
+    // With a quote or a backslash, the text is the echo of a command that prints a mark.
+    let rest = r#"[^\r\\"']*\r(?:\x1b\[0K)?"#;
+    let travis = format!("travis_(?:fold|time):{rest}");
+    let gitlab = format!("section_(?:start|end):{rest}");
     let source = format!("(?-u){jenkins}|{buildkite}|{travis}|{gitlab}");
     Regex::new(&source).expect("tests cover the pattern")
 });

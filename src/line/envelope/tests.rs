@@ -32,6 +32,19 @@ fn every_envelope_comes_off() {
 }
 
 #[test]
+fn a_command_that_prints_a_mark_stays_whole() {
+    for command in [
+        r#"$ echo -en "travis_fold:start:build\r\033[0K" && make"#,
+        r"$ printf 'section_end:1:build\r\e[0K' && make",
+    ] {
+        let line = format!("travis_time:start:0a\r\x1b[0K{command}\r");
+        let mut text = String::new();
+        Envelope::detect(line.as_bytes()).text(line.as_bytes(), &mut text);
+        assert_eq!(text, command);
+    }
+}
+
+#[test]
 fn times_are_read() {
     let time = |line: &str| Envelope::detect(line.as_bytes()).time(line.as_bytes());
     assert_eq!(
