@@ -168,7 +168,7 @@ fn read_lines<'a>(
     let Some(own_groups) = rule.pattern.groups(&headline.text) else {
         return ReadOutcome::Declined;
     };
-    let Some(mut lines) = extent::read(neighbours, headline, test_context, rule, wording) else {
+    let Some(mut lines) = extent::read(neighbours, headline, test_context, rule, rules) else {
         return ReadOutcome::Declined;
     };
     let is_hint = rule.is_guess() && rule.severity == Severity::Hint;
@@ -313,7 +313,7 @@ fn new_finding(matched: &RuleMatch, message: String, neighbours: &mut Neighbours
         finding.targets.push(clip(target, LONGEST_NAME).into());
     }
     finding.values = matched.values.cloned();
-    if neighbours.stream.is_named() {
+    if neighbours.form.stream.is_named() {
         let headline = lines.headline().at;
         let name = neighbours.lines.stream_name(log, headline);
         finding.stream = name.map(|name| clip(&name, LONGEST_NAME));

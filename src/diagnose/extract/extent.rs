@@ -5,7 +5,9 @@ use super::{places, python, statement};
 use crate::diagnose::runners::TestContext;
 use crate::line::{LinePart, indent};
 use crate::model::Span;
-use crate::rules::{ExtentSpec, Grammar, Pattern, Rule, RuleRole, Rules, Wording, has_match};
+use crate::rules::{
+    ExtentSpec, Grammar, Pattern, Rule, RuleRole, Rules, WindowReach, Wording, has_match,
+};
 
 /// The most lines that a rule's `before` takes.
 const MOST_BEFORE: usize = 200;
@@ -34,7 +36,7 @@ pub fn read(
     headline: LogLine,
     test_context: TestContext,
     rule: &Rule,
-    wording: &Wording,
+    rules: &Rules,
 ) -> Option<FindingLines> {
     let mut printed = Vec::new();
     let mut above = Vec::new();
@@ -43,11 +45,11 @@ pub fn read(
         _ => above = lines_above(neighbours, headline.at, &rule.extent),
     }
     let mut heading = None;
-    if let Some(list) = list_around(neighbours, headline.at, rule) {
+    if let Some(list) = list_around(neighbours, headline.at, rule, rules) {
         heading = Some(list.heading);
         above = list.intro;
     }
-    let mut lines = with_lines_below(neighbours, above, headline, rule, wording)?;
+    let mut lines = with_lines_below(neighbours, above, headline, rule, rules.wording())?;
     lines.list_heading = heading;
     // A report under the headline says more than what the test printed before it.
     if !printed.is_empty() && (lines.all.len() == 1 || test_context.is_output_whole) {
@@ -335,24 +337,30 @@ struct ErrorList {
 }
 
 /// The list that the line at `item` is in, if the rule has an `under` pattern.
-fn list_around(neighbours: &mut Neighbours, item: LinePart, rule: &Rule) -> Option<ErrorList> {
+fn list_around(
+    neighbours: &mut Neighbours,
+    item: LinePart,
+    rule: &Rule,
+    rules: &Rules,
+) -> Option<ErrorList> {
     let under = rule.extent.under.as_ref()?;
-    let list = find_list_heading(neighbours, item, rule, under);
+    let list = find_list_heading(neighbours, item, under, rules);
     *neighbours.latest_item = Some(ListItem {
         log: neighbours.within.log,
         at: item,
         under: under.source.clone(),
+        form: neighbours.form,
         heading: list.as_ref().map(|list| list.heading.clone()),
     });
     list
 }
 
-/// Searches upwards for the heading. Stops at a blank line, or at the previous item, whose heading is known.
+/// Searches upwards for the heading. Stops at a blank line, or at the latest item, from which it would go on alike.
 fn find_list_heading(
     neighbours: &mut Neighbours,
     item: LinePart,
-    rule: &Rule,
     under: &Pattern,
+    rules: &Rules,
 ) -> Option<ErrorList> {
     let log = neighbours.within.log;
     let mut intro = Vec::new();
@@ -364,21 +372,21 @@ fn find_list_heading(
         if under.matches(&line.text) {
             break line;
         }
-        if rule.pattern.matches(&line.text) {
-            is_first = false;
-            intro.clear();
+        if !is_item(&line.text, under, rules) {
+            if line.text.is_empty() || intro.len() == MOST_BETWEEN_ITEMS {
+                return None;
+            }
+            intro.push(line);
+            continue;
         }
+        is_first = false;
+        intro.clear();
         if let Some(latest) = neighbours.latest_item.as_ref()
-            && (latest.log, latest.at) == (log, line.at)
+            && (latest.log, latest.at, latest.form) == (log, line.at, neighbours.form)
             && latest.under == under.source
         {
-            is_first = false;
             break latest.heading.clone()?;
         }
-        if line.text.is_empty() || intro.len() == MOST_BETWEEN_ITEMS {
-            return None;
-        }
-        intro.push(line);
     };
     intro.push(heading.clone());
     intro.reverse();
@@ -386,6 +394,13 @@ fn find_list_heading(
         intro.clear();
     }
     Some(ErrorList { heading, intro })
+}
+
+/// Whether a line is an item of the lists whose headings match `under`. A linter's errors and warnings share one list.
+fn is_item(text: &str, under: &Pattern, rules: &Rules) -> bool {
+    let matches = rules.matches(text, WindowReach::EVERY_RULE);
+    let mut headings = matches.filter_map(|matched| rules.get(matched.rule).extent.under.as_ref());
+    headings.any(|heading| heading.source == under.source)
 }
 
 /// The lines under a headline, in bounded memory however many there are.

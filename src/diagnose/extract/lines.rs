@@ -65,9 +65,22 @@ impl FindingLines {
 pub struct ListItem {
     pub log: LogId,
     pub at: LinePart,
-    /// The pattern that the heading was searched with.
+    /// The heading was searched with this pattern, in lines of this form. Any other search may end elsewhere.
     pub under: String,
+    pub form: LineForm,
     pub heading: Option<LogLine>,
+}
+
+/// How a headline was read. The lines next to it are read in the same way.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct LineForm {
+    pub stream: Stream,
+    /// The rule matched the headline with its learned wrappings on.
+    pub is_wrapped: bool,
+    /// The rule matched the headline with its log level on, as in `[ERROR] `.
+    pub keeps_level: bool,
+    /// How many blanks and `>` a wrapper put before the headline.
+    pub margin: usize,
 }
 
 /// Reads the lines next to a headline that are in its stream, and strips the same prefixes from them as from it.
@@ -76,11 +89,7 @@ pub struct Neighbours<'a, 'job> {
     pub prefixes: &'a Prefixes,
     /// The step's output, which a finding never leaves.
     pub within: Span,
-    pub stream: Stream,
-    /// The rule matched the headline with its log level on, as in `[ERROR] `.
-    pub keeps_level: bool,
-    /// How many blanks and `>` a wrapper put before the headline.
-    pub margin: usize,
+    pub form: LineForm,
     pub latest_item: &'a mut Option<ListItem>,
 }
 
@@ -108,11 +117,11 @@ impl Neighbours<'_, '_> {
     /// The line, unless it is in another stream.
     fn line_in_stream(&mut self, at: LinePart) -> Option<LogLine> {
         let line = self.lines.get(self.within.log, at);
-        if !self.stream.joins(line.stream) {
+        if !self.form.stream.joins(line.stream) {
             return None;
         }
-        let line = without_margin(line, self.prefixes, self.margin);
-        let text = if self.keeps_level {
+        let line = without_margin(line, self.prefixes, self.form.margin);
+        let text = if self.form.keeps_level {
             line.after_prefixes()
         } else {
             line.content()

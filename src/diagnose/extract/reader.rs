@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::candidate::{self, Candidate, ExtentEnd, ReadOutcome};
 use super::fatal_warnings;
-use super::lines::{ListItem, LogLine, Neighbours, quotation_length, without_margin};
+use super::lines::{LineForm, ListItem, LogLine, Neighbours, quotation_length, without_margin};
 use crate::diagnose::runners::TestContext;
 use crate::line::{JobLines, LinePart, Position, StepMap};
 use crate::model::Span;
@@ -130,9 +130,12 @@ impl<'a> FindingReader<'a> {
                 lines: &mut self.lines,
                 latest_item: &mut self.latest_item,
                 prefixes: &rules.wording().prefixes,
-                stream: hit.stream,
-                keeps_level: !matched.is_bare(),
-                margin: hit.quoted.margin,
+                form: LineForm {
+                    stream: hit.stream,
+                    is_wrapped: hit.is_wrapped,
+                    keeps_level: !matched.is_bare(),
+                    margin: hit.quoted.margin,
+                },
             };
             let rule = matched.rule;
             match read(JobHit { rule, ..hit }, headline, &mut neighbours) {

@@ -559,6 +559,22 @@ fn an_error_far_down_a_file_s_list_has_that_file() {
 }
 
 #[test]
+fn an_error_under_warnings_that_are_not_read_has_their_file_and_only_its_own_line() {
+    let warning = |line| format!("  {line}:1  warning  Unexpected console statement  no-console\n");
+    for count in [3, 2500] {
+        let unread: String = (1..=30_000).map(warning).collect();
+        let above: String = (1..=count).map(warning).collect();
+        let error = "  9999:1  error  Missing semicolon  semi\n";
+        let job = job_in(&format!(
+            "/src/till.js\n{unread}\n/src/cart.js\n{above}{error}"
+        ));
+        let error = errors(&job)[0];
+        assert_eq!(place(error), "/src/cart.js:9999");
+        assert_eq!(error["first_line"], error["line"]);
+    }
+}
+
+#[test]
 fn like_errors_in_like_named_files_are_each_listed() {
     let log = "api/cart.py:1:1: F401 'os' imported but unused\nshop/web/cart.py:1:1: F401 'os' imported but unused\n";
     assert_eq!(
