@@ -17,7 +17,7 @@ const MOST_HEADLINES: usize = 100_000;
 /// Counts the findings that are not listed, and keeps their signatures.
 #[derive(Clone, Default)]
 pub struct Overflow {
-    /// How many hits were not read, each of which may be a finding, plus the findings that `trim` cut.
+    /// How many hits were not read. Each may be a finding.
     unread: u64,
     /// The digests of the findings that the shortlist dropped. A set, since a dropped finding may occur again.
     dropped: SharedSet<u64>,
@@ -67,12 +67,13 @@ impl Overflow {
     /// Removes the findings that are past the limits from a ranked list.
     pub fn trim(mut self, findings: &mut Vec<Finding>, superseded: &Superseded) -> Omitted {
         let mut listed: BTreeMap<Role, usize> = BTreeMap::new();
+        let mut cut = 0;
         findings.retain(|finding| {
             let count = listed.entry(finding.role).or_default();
             *count += 1;
             let has_room = *count <= finding.role.most_listed();
             if !has_room && !finding.guess {
-                self.unread += 1;
+                cut += 1;
                 self.keep_signature(finding, &finding.score, None);
             }
             has_room
@@ -95,7 +96,7 @@ impl Overflow {
         let mut errors = self.errors.standing(superseded);
         errors.retain(|error| !signatures.contains(&error.signature));
         Omitted {
-            count: self.unread + dropped as u64,
+            count: self.unread + cut + dropped as u64,
             errors,
         }
     }

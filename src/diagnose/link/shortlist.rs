@@ -21,6 +21,8 @@ use crate::rules::{RuleId, Rules};
 /// The list is first thinned at this length. A flood goes on, so it is thinned sooner from then on.
 const FIRST_THINNING: usize = 4096;
 const LATER_THINNING: usize = 512;
+/// How many tests' reasons a class keeps. Better reasons may replace the first ones, and later ones are then listed.
+const ROOM_FOR_REASONS: usize = 4096;
 /// In a longer list, candidates give up their bulky parts. Those of the few that are listed are read again.
 const MOST_KEPT_WHOLE: usize = 256;
 
@@ -103,8 +105,11 @@ impl Shortlist {
         let mut listed: FxHashMap<ScoreClass, FxHashSet<FindingId>> = FxHashMap::default();
         let mut dropped = Vec::new();
         for entry in self.take_standing(standing, repeats) {
-            // The cause is listed besides the errors.
-            let room = entry.candidate.finding.role.most_listed() + 1;
+            let room = match entry.reason {
+                Some(_) => ROOM_FOR_REASONS,
+                // The cause is listed besides the errors.
+                None => entry.candidate.finding.role.most_listed() + 1,
+            };
             let class = entry.class(standing, at);
             let features = class.features;
             let of_class = listed.entry(class).or_default();

@@ -98,6 +98,28 @@ fn the_first_of_very_many_failed_tests_is_the_cause() {
 }
 
 #[test]
+fn tests_whose_reports_are_cut_off_are_listed_from_the_first() {
+    // Names that differ only in a long number would make one finding.
+    let name = |number| format!("cart::part_{}::case_{}", number / 100, number % 100);
+    let progress = (0..6000)
+        .map(name)
+        .map(|name| format!("test {name} ... FAILED\n"));
+    let details = (0..1500).map(name).map(|name| {
+        format!(
+            "---- {name} stdout ----\n\
+             thread 'main' panicked at src/cart.rs:9:5:\n\
+             no till\n\n"
+        )
+    });
+    let (progress, details): (String, String) = (progress.collect(), details.collect());
+    let job = job_in(&format!("{progress}\nfailures:\n\n{details}"));
+    let errors = errors(&job);
+    assert_eq!(errors.len(), 201);
+    assert_eq!(errors[0]["count"], 1500);
+    assert_eq!(errors[1]["targets"], json!([name(1500)]));
+}
+
+#[test]
 fn the_best_error_is_found_in_the_middle_of_a_flood_from_its_own_rule() {
     let flood = |numbers: std::ops::Range<usize>| -> String {
         let line = |number| format!("fatal: no ref v{number}\n\n\n\n\n\n");
