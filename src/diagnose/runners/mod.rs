@@ -213,7 +213,6 @@ struct Dispatcher<'a, 'job> {
 }
 
 #[derive(Clone)]
-
 struct OpenReader {
     runner: Arc<str>,
     stream: Stream,

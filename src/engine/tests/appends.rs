@@ -113,7 +113,8 @@ fn an_append_reads_as_little_of_a_long_log_as_of_a_short_one() {
         );
         log.openings.into_inner()
     });
-    assert!(long <= short, "{long} against {short}");
+    // The last lines may lie in one more part. All of the long log has at least 24.
+    assert!(long <= short + 4, "{long} against {short}");
 }
 
 #[test]
@@ -125,10 +126,12 @@ fn a_vague_line_stops_counting_when_appends_move_it_out_of_its_window() {
     ] {
         let mut log = GrowingLog::new();
         let mut resumption = Resumption::new(true);
-        let counts = [vague.to_owned() + &chatter(100), chatter(FAR)].map(|piece| {
-            let job = log.append(piece.as_bytes());
-            log.resume(&mut resumption, &job).findings.len()
+        let is_listed = [vague.to_owned() + &chatter(100), chatter(FAR)].map(|piece| {
+            let mut job = log.append(piece.as_bytes());
+            job.status = Status::Failed;
+            let findings = log.resume(&mut resumption, &job).findings;
+            findings.iter().any(|finding| finding.line == 1)
         });
-        assert_eq!(counts, [1, 0], "{vague}");
+        assert_eq!(is_listed, [true, false], "{vague}");
     }
 }

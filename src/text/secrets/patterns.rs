@@ -112,7 +112,7 @@ const SWITCH_STARTS: [&str; 5] = ["--no-", "--ask-", "--skip-", "--with-", "--wi
 /// Values of `--auth` that choose a login method, and are not secrets.
 const AUTH_METHODS: &str = "basic bearer digest ident kerberos ldap login md5 ntlm oauth oauth2 oidc password peer scram-sha-256 token trust";
 
-/// A longer text is not worth trying with the slow engine.
+/// regex-lite compiles at once but matches slowly, so a longer line is not prechecked with it.
 const LONGEST_PRECHECKED: usize = 200;
 
 static PATTERNS: LazyLock<Vec<SecretPattern>> = LazyLock::new(|| {
