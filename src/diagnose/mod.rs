@@ -175,6 +175,8 @@ fn conclude<'a>(
 
     let mut findings = ranking.order;
     let omitted = linked.limits.trim(&mut findings);
+    // The list still has room for every candidate, and a history keeps one for each job.
+    findings.shrink_to_fit();
     abridged.restore(&mut findings, text, rules, owners);
     let status = if stopped {
         Status::Failed

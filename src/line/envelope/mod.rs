@@ -12,7 +12,7 @@ mod unwrapped;
 mod wrapping;
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use crate::line::timestamp;
 use crate::line::token::IndexSet;
@@ -32,10 +32,22 @@ const DEEPEST_NESTING: usize = 4;
 /// How many lines at the start of a log are searched for a wrapping of the whole log.
 const SAMPLE_LINES: usize = 400;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+/// Most logs have no wrapping. They share this value, since its tables take 4 KiB even when empty.
+static NO_WRAPPINGS: LazyLock<Arc<LearnedWrappings>> = LazyLock::new(Arc::default);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Envelope {
     ci: CiEnvelope,
     learned: Arc<LearnedWrappings>,
+}
+
+impl Default for Envelope {
+    fn default() -> Self {
+        Self {
+            ci: CiEnvelope::default(),
+            learned: Arc::clone(&NO_WRAPPINGS),
+        }
+    }
 }
 
 impl Envelope {
