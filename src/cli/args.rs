@@ -21,6 +21,7 @@ Examples:
   whyred run -- cargo test          run a build, watch it and keep its history
   whyred run --watch -- pytest      the same, again on each save
   whyred report --format json build.log
+  whyred report --triage runs/      what to fix first in a long history
   whyred grep -i timeout runs/
 
 Exit status: 0 when the input was read, 2 when it could not be.";
@@ -107,7 +108,7 @@ pub enum Command {
     /// Search the visible text of every job and run
     #[command(disable_help_flag = true, args_override_self = true)]
     Grep(GrepArgs),
-    /// Print what is new in AFTER, ignoring what always varies. Exits with 1 if anything is
+    /// Print how the set-up differs and what is new in AFTER, ignoring what always varies. Exits with 1 if anything is new
     Diff(DiffArgs),
     /// List the commands recorded in this directory, or clear them
     Runs(RunsArgs),
@@ -144,12 +145,18 @@ pub struct ReportArgs {
     #[arg(long)]
     pub check: bool,
     /// Print tests by runs: those that failed or were flaky in any of them
-    #[arg(long)]
+    #[arg(long, group = "table")]
     pub tests: bool,
+    /// Print one row for each failure over all runs, the costliest first
+    #[arg(long, group = "table")]
+    pub triage: bool,
+    /// Print the warnings by flag or rule and by file, the new ones first
+    #[arg(long, group = "table")]
+    pub warnings: bool,
     /// The most bytes that the Markdown report may take. What is worth least is left out
-    #[arg(long, value_name = "BYTES", value_parser = size, conflicts_with = "tests")]
+    #[arg(long, value_name = "BYTES", value_parser = size, conflicts_with = "table")]
     pub budget: Option<u64>,
-    /// Also show in full the failures that no job's latest run has
+    /// Also show in full the failures that no job's latest run has, and cut no table short
     #[arg(long)]
     pub all: bool,
     /// Show the evidence for each claim, which rule matched each error, and why it ranks where it does

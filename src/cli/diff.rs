@@ -10,10 +10,13 @@ use super::analyse;
 use super::args::{DiffArgs, GlobalArgs};
 use crate::buffer::blocks::Block;
 use crate::engine::{Log, Report, stop_if};
+use crate::history::Cell;
 use crate::model::{Role, Span};
+use crate::render::attribution;
 use crate::render::paint::{Paint, TextStyle};
 use crate::search::LineFilter;
 use crate::search::diff::{DiffSide, NewLineFilter};
+use crate::search::setup_diff::SetupDiff;
 
 pub fn run(args: &DiffArgs, global: &GlobalArgs, paint: Paint, out: &mut dyn Write) -> Result<u8> {
     let before = analyse::read(slice::from_ref(&args.before), global)?;
@@ -34,8 +37,8 @@ pub fn run(args: &DiffArgs, global: &GlobalArgs, paint: Paint, out: &mut dyn Wri
     }
 }
 
-/// Prints `JOB:LINE:TEXT` for each new line of the newest run, failed jobs first, leaving out JOB where
-/// there is only one. Returns whether anything is new.
+/// For each job of the newest run, failed ones first, prints how its set-up differs and then `JOB:LINE:TEXT` for each
+/// new line. JOB is left out where there is only one. Returns whether anything is new.
 fn write_differences(
     before: &Report,
     after: &Report,
@@ -50,12 +53,12 @@ fn write_differences(
     if old.jobs.len() == 1 && new.jobs.len() == 1 {
         counterparts[0] = Some(0);
     }
-    let mut pairs: Vec<_> = new.jobs.iter().zip(counterparts).collect();
-    pairs.retain(|(job, _)| !job.spans.is_empty());
-    pairs.sort_by_key(|(job, _)| job.status);
+    let mut pairs = Vec::from_iter(new.jobs.iter().enumerate().zip(counterparts));
+    pairs.retain(|((_, job), _)| !job.spans.is_empty());
+    pairs.sort_by_key(|((_, job), _)| job.status);
 
     let mut differs = false;
-    for (job, counterpart) in pairs {
+    for ((index, job), counterpart) in pairs {
         let name = paint.with(TextStyle::Magenta, &job.name);
         let Some(counterpart) = counterpart else {
             differs = true;
@@ -63,14 +66,12 @@ fn write_differences(
             writeln!(out, "{name}: {remark}")?;
             continue;
         };
-        let earlier = DiffSide {
-            report: before,
-            job: &old.jobs[counterpart],
-        };
-        let later = DiffSide { report: after, job };
+        let earlier = in_newest_run(before, counterpart);
+        let later = in_newest_run(after, index);
         let is_cancelled = || false;
         let printer = JobPrinter {
             novelty: NewLineFilter::new(earlier, later, &is_cancelled),
+            setup: SetupDiff::new(earlier, later, &is_cancelled),
             prefix: if new.jobs.len() > 1 {
                 name + ":"
             } else {
@@ -78,6 +79,8 @@ fn write_differences(
             },
             paint,
         };
+        printer.write_setup(out)?;
+        differs |= !printer.setup.repeated.is_empty();
         for &span in &job.spans {
             differs |= printer.write_span(&after.logs[span.log], span, out)?;
         }
@@ -85,20 +88,38 @@ fn write_differences(
     Ok(differs)
 }
 
-/// Prints the new lines of one job.
+fn in_newest_run(report: &Report, job: usize) -> DiffSide<'_> {
+    let run = report.runs.len() - 1;
+    let cell = Cell { run, job };
+    DiffSide { report, cell }
+}
+
+/// Prints what differs in one job.
 struct JobPrinter {
     novelty: NewLineFilter,
+    setup: SetupDiff,
     prefix: String,
     paint: Paint,
 }
 
 impl JobPrinter {
+    /// A `#` stands where a new line has its number.
+    fn write_setup(&self, out: &mut dyn Write) -> io::Result<()> {
+        for line in attribution::setup_lines(&self.setup) {
+            let line = self.paint.with(TextStyle::Cyan, &format!("# {line}"));
+            writeln!(out, "{}{line}", self.prefix)?;
+        }
+        Ok(())
+    }
+
     /// Returns whether the span has a new line.
     fn write_span(&self, log: &Log, span: Span, out: &mut dyn Write) -> io::Result<bool> {
         let find = |block: &Block| {
             let mut new_lines = Vec::new();
             self.novelty.filter_block(log, block, &mut |index, text| {
-                new_lines.push((index, text.to_owned()));
+                if !self.setup.explains(text) {
+                    new_lines.push((index, text.to_owned()));
+                }
             });
             new_lines
         };

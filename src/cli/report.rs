@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use super::analyse;
 use super::args::{GlobalArgs, ReportArgs};
 use crate::render::paint::Paint;
-use crate::render::{self, Format, ReportOptions};
+use crate::render::{self, Format, ReportOptions, Subject};
 
 pub fn run(
     args: &ReportArgs,
@@ -18,8 +18,16 @@ pub fn run(
     if args.budget.is_some() && args.format != Format::Markdown {
         bail!("--budget is for --format markdown");
     }
-    if args.tests && args.format == Format::Quickfix {
-        bail!("--tests is for --format text, markdown or json");
+    let tables = [
+        (args.tests, "--tests", Subject::Tests),
+        (args.triage, "--triage", Subject::Triage),
+        (args.warnings, "--warnings", Subject::Warnings),
+    ];
+    let table = tables.into_iter().find(|&(is_asked, _, _)| is_asked);
+    if let Some((_, flag, _)) = table
+        && args.format == Format::Quickfix
+    {
+        bail!("{flag} is for --format text, markdown or json");
     }
     let report = analyse::read(&args.inputs.inputs, global)?;
     // Notes go to standard error, since an editor would take one in the list for an entry.
@@ -28,7 +36,7 @@ pub fn run(
     }
     let options = ReportOptions {
         format: args.format,
-        tests: args.tests,
+        subject: table.map_or(Subject::Failures, |(_, _, subject)| subject),
         all: args.all,
         explain: args.explain,
         budget: args.budget,

@@ -4,6 +4,7 @@
 
 mod checkpoints;
 mod extract;
+mod facts;
 mod failing_steps;
 pub mod folds;
 mod link;
@@ -17,7 +18,7 @@ mod target_outcomes;
 mod termination;
 #[cfg(test)]
 mod tests;
-mod versions;
+mod warnings;
 
 use std::sync::Arc;
 
@@ -33,11 +34,12 @@ use runners::{EventReading, RetryOutcome, RunnerResults, TestOwners};
 use score::Scored;
 
 pub use extract::{symbols, volatile};
+pub use facts::Facts;
 pub use link::Baseline;
 pub use reproduce::{Unselectable, add_commands, only_failed_tests};
 pub use runners::{ANY_RUNNER, RunnerId, RunnerSummary, TargetOutcome, TargetOutcomes};
 pub use target_outcomes::{TargetIndex, WantedTargets, outcomes_of};
-pub use versions::Versions;
+pub use warnings::{Warning, read_warnings};
 
 /// What a diagnosis leaves for the next one of the same job, so that an append costs what it adds.
 pub struct Resumption {

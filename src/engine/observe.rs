@@ -1,10 +1,11 @@
-//! Reads what `history` needs from the logs besides their diagnoses: the outcomes of failed targets, and versions.
+//! Reads what `history` needs from the logs besides their diagnoses: the outcomes of failed targets, and facts.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use parking_lot::Mutex;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::job_cache::{JobCache, JobState, refresh};
 use super::log::Log;
@@ -12,11 +13,13 @@ use super::recorded::{read_job, read_log};
 use super::run_cache::Part;
 use crate::buffer::Lines;
 use crate::diagnose::{
-    TargetIndex, TargetOutcome, TargetOutcomes, Versions, WantedTargets, outcomes_of,
+    Facts, TargetIndex, TargetOutcome, TargetOutcomes, WantedTargets, outcomes_of,
 };
-use crate::history::{Cell, Observations, Runs, SameCode, VersionChanges};
+use crate::history::{Cell, FEWEST_FOR_SUSPECTS, Observations, Runs, SameCode, VersionChanges};
 use crate::line::Position;
-use crate::model::{DiagnosedJob, Finding, Job, Kind, Partial, Role, Status, Target};
+use crate::model::{
+    DiagnosedJob, Fact, FactKind, Finding, Job, Kind, Partial, Role, Status, Target,
+};
 use crate::rules::{JobText, Rules};
 use crate::source::LogActivity;
 
@@ -27,7 +30,9 @@ const REACH: u64 = 60;
 #[derive(Default)]
 pub struct Observer {
     outcomes: JobCache<(JobState, Arc<WantedTargets>), TargetOutcomes>,
-    versions: JobCache<JobState, Versions>,
+    suites: JobCache<(JobState, Arc<WantedTargets>), TargetOutcomes>,
+    facts: JobCache<JobState, Facts>,
+    distinct_facts: Mutex<FxHashSet<Arc<Fact>>>,
 }
 
 impl Observer {
@@ -41,36 +46,83 @@ impl Observer {
         let outcomes = self.outcomes(logs, runs, rules);
 
         let pairs = failed_jobs_and_earlier(runs);
-        let repeated = with_same_code(runs);
-        let state_of = |cell| JobState::of(logs, runs.at(cell));
-        let cells = pairs.iter().flatten().chain(&repeated);
-        let keyed = cells.map(|&cell| (state_of(cell), runs.at(cell)));
-        refresh(&mut self.versions, keyed, |job| {
-            versions_in(job, logs, rules)
-        });
-        let versions_of = |cell| self.versions[&state_of(cell)].clone();
+        let mut compared = with_same_code(runs);
+        compared.extend(pairs.iter().flatten());
+        compared.extend(searched_for_suspects(logs, runs));
+        let facts = self.facts(logs, runs, rules, compared);
 
         let mut changes = HashMap::new();
         for [cell, against] in pairs {
-            let (now, then) = (versions_of(cell), versions_of(against));
+            let (now, then) = (&facts[&cell], &facts[&against]);
             // The cause's text only orders the changes, and its log may have to be scanned for it.
-            if !now.changes_since(&then, "").is_empty() {
+            if !now.changes_since(then, FactKind::Version, "").is_empty() {
                 let cause_text = text_of_cause(runs.at(cell), logs).unwrap_or_default();
-                let list = now.changes_since(&then, &cause_text);
+                let list = now.changes_since(then, FactKind::Version, &cause_text);
                 changes.insert(cell, VersionChanges { against, list });
             }
         }
         let is_unfinished = |&log: &usize| {
             logs[log].activity != LogActivity::Finished && !logs[log].is_only_cached()
         };
-        let versions = repeated.iter().map(|&cell| (cell, versions_of(cell)));
         Observations {
             outcomes,
-            versions: versions.collect(),
+            suites: self.suites(logs, runs, rules),
+            facts,
             changes,
             unfinished_logs: (0..logs.len()).filter(is_unfinished).collect(),
             with_running,
         }
+    }
+
+    fn facts(
+        &mut self,
+        logs: &Vec<Log>,
+        runs: &Runs,
+        rules: &Rules,
+        cells: HashSet<Cell>,
+    ) -> FxHashMap<Cell, Arc<Facts>> {
+        let state_of = |cell| JobState::of(logs, runs.at(cell));
+        let keyed = cells.iter().map(|&cell| (state_of(cell), runs.at(cell)));
+        refresh(&mut self.facts, keyed, |job| {
+            let mut facts = facts_in(job, logs, rules);
+            facts.share_with(&mut self.distinct_facts.lock());
+            facts
+        });
+        let look_up = |cell| (cell, self.facts[&state_of(cell)].clone());
+        cells.into_iter().map(look_up).collect()
+    }
+
+    /// For each job of `Runs::rows`, what its newest run with tests shows of the tests that failed in other jobs.
+    fn suites(
+        &mut self,
+        logs: &Vec<Log>,
+        runs: &Runs,
+        rules: &Rules,
+    ) -> FxHashMap<usize, Arc<TargetOutcomes>> {
+        let rows = runs.rows();
+        let findings = runs.own_cells().flat_map(|(_, job)| job.findings());
+        let of_tests = findings.filter(|finding| finding.is_of_tests());
+        let tests = BTreeSet::from_iter(of_tests.map(|finding| finding.targets[0].clone()));
+        if rows.len() < 2 || tests.is_empty() {
+            return FxHashMap::default();
+        }
+        let wanted = Arc::new(WantedTargets {
+            tests: Arc::from_iter(tests),
+            builds: Vec::new(),
+        });
+        let mut tasks = Vec::new();
+        for (row, &newest) in rows.iter().enumerate() {
+            let mut jobs = runs.own_runs_of(newest).iter().map(|&cell| runs.at(cell));
+            if let Some(job) = jobs.rfind(|job| job.tests().is_some() && has_ended(job, logs)) {
+                tasks.push((row, (JobState::of(logs, job), wanted.clone()), job));
+            }
+        }
+        let keyed = tasks.iter().map(|(_, key, job)| (key.clone(), *job));
+        refresh(&mut self.suites, keyed, |job| {
+            outcomes_in(job, logs, rules, &wanted)
+        });
+        let look_up = |(row, key, _)| (row, self.suites[&key].clone());
+        tasks.into_iter().map(look_up).collect()
     }
 
     /// For each job, the outcomes of the targets that failed in any run of it.
@@ -113,14 +165,34 @@ impl Observer {
 
 /// Puts into a recorded run's cache what later runs may want to know of it.
 pub fn cache_for_later_runs(job: &Job, logs: &Vec<Log>, rules: &Rules) {
-    versions_in(job, logs, rules);
+    facts_in(job, logs, rules);
     target_index_of(job, logs, rules);
 }
 
-fn versions_in(job: &Job, logs: &Vec<Log>, rules: &Rules) -> Versions {
-    read_job(logs, job, Part::Versions, (), |text| {
-        Versions::read(text, rules)
-    })
+pub fn facts_in(job: &Job, logs: &Vec<Log>, rules: &Rules) -> Facts {
+    let read = |text: JobText| Facts::read(text, rules, u64::MAX);
+    read_job(logs, job, Part::Facts, (), read).with_those_of(job)
+}
+
+/// Whether a job gets no more lines, so that it is read only once.
+fn has_ended(job: &Job, logs: &[Log]) -> bool {
+    match logs[job.log].activity {
+        LogActivity::Writing => false,
+        LogActivity::Quiet => job.status.is_passed_or_failed(),
+        LogActivity::Finished | LogActivity::Deferred => job.status != Status::Running,
+    }
+}
+
+/// All jobs that have ended, if enough have failed for a suspect to show.
+fn searched_for_suspects(logs: &[Log], runs: &Runs) -> Vec<Cell> {
+    let failed = runs
+        .own_cells()
+        .filter(|(_, job)| job.status == Status::Failed);
+    if failed.count() < FEWEST_FOR_SUSPECTS {
+        return Vec::new();
+    }
+    let ended = runs.own_cells().filter(|(_, job)| has_ended(job, logs));
+    ended.map(|(cell, _)| cell).collect()
 }
 
 fn target_index_of(job: &Job, logs: &Vec<Log>, rules: &Rules) -> TargetIndex {

@@ -2,9 +2,14 @@
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use super::arrange::Grouping;
 use super::log::Log;
+use super::observe::facts_in;
+use super::recorded::read_job;
+use super::run_cache::Part;
+use crate::diagnose::{Facts, Warning, read_warnings};
 use crate::history::{self, Cell, History, Runs};
 use crate::model::{
     DiagnosedJob, Failure, Finding, Job, Kind, LogId, Problem, Run, Status, Target,
@@ -53,6 +58,28 @@ impl Report {
             }
         }
     }
+
+    /// The facts of a job. Unless it has been compared with another job, only its first `most_lines` lines are read.
+    pub fn facts_of(&self, cell: Cell, most_lines: u64) -> Arc<Facts> {
+        if let Some(facts) = self.history.facts.get(&cell) {
+            return facts.clone();
+        }
+        let job = self.runs.at(cell);
+        let log = &self.logs[job.log];
+        if log.cache.is_some() {
+            return facts_in(job, &self.logs, &log.rules).into();
+        }
+        let in_log = Facts::read(self.text_of(job), &log.rules, most_lines);
+        in_log.with_those_of(job).into()
+    }
+
+    /// Reads all warnings of a job, which may take as long as its diagnosis did.
+    pub fn warnings_in(&self, cell: Cell) -> Vec<Warning> {
+        let job = self.runs.at(cell);
+        let read = |text: JobText| read_warnings(text, &self.logs[job.log].rules);
+        read_job(&self.logs, job, Part::Warnings, (), read)
+    }
+
     pub fn text_of<'a>(&'a self, job: &'a Job) -> JobText<'a> {
         let logs = &self.logs;
         JobText { job, logs }
@@ -62,7 +89,9 @@ impl Report {
     /// or that ever failed.
     pub fn opening(&self) -> Option<Cell> {
         let is_named = |job: &Job| Some(job.log) == self.named && !job.delegates;
-        if let Some((cell, _)) = self.runs.own_cells().find(|(_, job)| is_named(job)) {
+        if self.named.is_some()
+            && let Some((cell, _)) = self.runs.own_cells().find(|(_, job)| is_named(job))
+        {
             return Some(cell);
         }
         let newest = self.runs.len().checked_sub(1)?;

@@ -40,8 +40,9 @@ pub enum Part {
     Diagnosis,
     Baseline,
     Targets,
-    Versions,
+    Facts,
     CauseText,
+    Warnings,
 }
 
 /// A serialized value, with a hash of all besides the log that it depends on.

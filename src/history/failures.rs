@@ -15,20 +15,29 @@ use super::runs::{Cell, Runs};
 use super::target_failure::TargetFailure;
 use crate::diagnose::add_commands;
 use crate::model::{
-    Claims, DiagnosedJob, Failure, Finding, Recurrence, Role, Sighting, Target, TestResult,
+    Claims, DiagnosedJob, Failure, Finding, Rate, Recurrence, Role, Sighting, Target, TestResult,
 };
 use crate::rules::{JobText, Rules, ScannedLogs};
 
-/// Returns the failures, the most important first.
-pub fn group(runs: &Runs, members: &[TargetFailure]) -> Vec<Failure> {
-    let mut failures = failures_of(runs, members);
+/// Returns the failures, the most important first. `complete` gets each one, with the members that it is made of.
+pub fn group(
+    runs: &Runs,
+    members: &[TargetFailure],
+    mut complete: impl FnMut(&mut Failure, &[&TargetFailure]),
+) -> Vec<Failure> {
+    let mut failures = Vec::new();
     let mut matrices = Matrices::new(runs);
-    for failure in &mut failures {
-        failure.only_on = matrices.only_on(failure);
+    for (mut failure, members) in failures_of(runs, members) {
+        failure.only_on = matrices.only_on(&failure);
+        complete(&mut failure, &members);
+        failures.push(failure);
     }
     failures.sort_by_cached_key(|failure| Reverse(Importance::of(failure)));
     failures
 }
+
+/// A failure, and the members that it is made of.
+type WithMembers<'a> = (Failure, Vec<&'a TargetFailure>);
 
 /// The sort key of a failure. A field only breaks ties in those above it.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -58,7 +67,7 @@ impl Importance {
 }
 
 /// Returns the failures in the order in which jobs first list them.
-fn failures_of(runs: &Runs, members: &[TargetFailure]) -> Vec<Failure> {
+fn failures_of<'a>(runs: &Runs, members: &'a [TargetFailure]) -> Vec<WithMembers<'a>> {
     let mut by_signature: FxHashMap<Option<u64>, Vec<&TargetFailure>> = FxHashMap::default();
     // A test that failed only in passing jobs is shown in the table of tests, and is not a failure.
     let fails_a_job = |member: &&TargetFailure| member.errors.iter().any(|error| error.fails_job);
@@ -93,20 +102,26 @@ fn listing_order(sighting: &Sighting) -> (Cell, usize) {
 
 /// Splits `members`, which all have the signature of `finding`, by their claims. The part that is most likely the
 /// user's own keeps that signature.
-fn parts_of(runs: &Runs, finding: &Finding, members: Vec<&TargetFailure>) -> Vec<Failure> {
-    let mut parts: Vec<Failure> = Vec::new();
+fn parts_of<'a>(
+    runs: &Runs,
+    finding: &Finding,
+    members: Vec<&'a TargetFailure>,
+) -> Vec<WithMembers<'a>> {
+    let mut parts: Vec<WithMembers> = Vec::new();
     let mut positions = FxHashMap::default();
     for member in members {
         let key = PartKey::of(&member.claims);
         let position = *positions.entry(key).or_insert(parts.len());
         if position == parts.len() {
-            parts.push(new_part(runs, finding, member));
+            parts.push((new_part(runs, finding, member), Vec::new()));
         }
-        add_member(&mut parts[position], member);
+        let (part, of_part) = &mut parts[position];
+        add_member(part, member);
+        of_part.push(member);
     }
-    parts.sort_by_key(PartOrder::of);
+    parts.sort_by_key(|(part, _)| PartOrder::of(part));
     let is_split = parts.len() > 1;
-    for (position, part) in parts.iter_mut().enumerate() {
+    for (position, (part, _)) in parts.iter_mut().enumerate() {
         part.seen.sort_by_key(listing_order);
         part.seen.dedup_by_key(|sighting| Cell::of(sighting));
         part.is_cause = is_cause(runs, part);
@@ -188,6 +203,9 @@ fn new_part(runs: &Runs, finding: &Finding, member: &TargetFailure) -> Failure {
         is_cause: false,
         claims: member.claims.clone(),
         only_on: None,
+        rate: Rate::default(),
+        suspects: Vec::new(),
+        known: None,
         seen: Vec::new(),
     }
 }

@@ -15,30 +15,35 @@ mod outcome;
 mod recurrence;
 mod runs;
 mod same_code;
+mod suspects;
 mod target_failure;
 mod test_outcome;
 pub mod test_table;
 #[cfg(test)]
 mod tests;
 mod timeline;
+mod trials;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashMap;
 
-use crate::diagnose::{TargetOutcomes, Versions};
+use crate::diagnose::{Facts, TargetOutcomes};
 use crate::model::{
-    Claims, DiagnosedJob, Failure, Finding, LogId, Recurrence, Role, Target, VersionChange,
+    Claims, DiagnosedJob, FactChange, Failure, Finding, Known, LogId, Recurrence, Role, Target,
 };
-use crate::rules::{Rules, ScannedLogs};
+use crate::rules::{KnownFailure, Rules, ScannedLogs};
 use outcome::OutcomeIndex;
 use recurrence::RecurrenceInputs;
+use suspects::FactTable;
 use target_failure::TargetFailure;
+use trials::TrialFinder;
 
 pub use failures::{put_target_first, sightings_by_run};
 pub use runs::{Cell, Runs};
 pub use same_code::{SameCode, is_same_code};
+pub use suspects::FEWEST_FOR_SUSPECTS;
 
 /// Builds the history. The runs are returned too, because each finding gets the signature of its failure.
 pub fn compare(
@@ -53,12 +58,20 @@ pub fn compare(
         runs: &runs,
         outcomes: &outcomes,
         same_code: SameCode::new(&runs),
-        versions: &observed.versions,
+        facts: &observed.facts,
         wording: rules.wording(),
     };
     let by_target = failures_with_claims(&inputs, observed.with_running);
     let jobs = job_histories(&runs, &by_target, observed.changes);
-    let failures = failures::group(&runs, &by_target);
+    let mut trial_finder = TrialFinder::new(&runs, &outcomes, &observed.suites);
+    let mut fact_table = FactTable::new(&runs, &observed.facts);
+    let failures = failures::group(&runs, &by_target, |failure, members| {
+        let trials = trial_finder.trials_of(failure, members);
+        failure.rate = trials.rate();
+        failure.suspects = fact_table.suspects(failure, &trials);
+        failure.known = known(failure, &rules.users().known);
+    });
+    drop((trial_finder, fact_table));
     drop(by_target);
     failures::assign_to_parts(&mut runs, &failures, logs, rules);
     let signatures = failures.iter().map(|failure| failure.signature);
@@ -66,19 +79,22 @@ pub fn compare(
         positions: signatures.zip(0..).collect(),
         split_targets: split_targets(&failures),
         failures,
+        facts: observed.facts,
         jobs,
         outcomes,
     };
     (runs, history)
 }
 
-/// Facts from the logs that a diagnosis does not hold. The engine reads them, because it caches them between reports.
+/// What the logs show besides their diagnoses. The engine reads it, because it caches it between reports.
 #[derive(Default)]
 pub struct Observations {
     /// For each job, the outcomes of the targets that failed in any run of it.
     pub outcomes: FxHashMap<Cell, Arc<TargetOutcomes>>,
-    /// The versions in each job that has a failure and the same code as another run, and in those other runs.
-    pub versions: HashMap<Cell, Arc<Versions>>,
+    /// For each job of `Runs::rows`, what one run of it shows of the first test of every job's findings.
+    pub suites: FxHashMap<usize, Arc<TargetOutcomes>>,
+    /// The facts of each job that is compared with another.
+    pub facts: FxHashMap<Cell, Arc<Facts>>,
     pub changes: HashMap<Cell, VersionChanges>,
     /// The logs that may still get more lines.
     pub unfinished_logs: HashSet<LogId>,
@@ -90,13 +106,15 @@ pub struct Observations {
 pub struct VersionChanges {
     pub against: Cell,
     /// Changes that the cause mentions come first.
-    pub list: Vec<VersionChange>,
+    pub list: Vec<FactChange>,
 }
 
 #[derive(Default)]
 pub struct History {
     /// Current failures come first. Within those: ones that the base lacks, then causes, then the newest.
     pub failures: Vec<Failure>,
+    /// The facts of each job that was compared with another.
+    pub facts: FxHashMap<Cell, Arc<Facts>>,
     /// Where in `failures` each signature is.
     positions: FxHashMap<u64, usize>,
     jobs: FxHashMap<Cell, JobHistory>,
@@ -143,7 +161,7 @@ impl History {
     }
 }
 
-/// The facts about one job that come from other jobs and runs.
+/// What other jobs and runs show of one job.
 #[derive(Default)]
 pub struct JobHistory {
     pub changes: Option<VersionChanges>,
@@ -176,6 +194,19 @@ fn failures_with_claims(inputs: &RecurrenceInputs, with_running: bool) -> Vec<Ta
         failure.claims = claims;
     }
     by_target
+}
+
+/// The last table that matches wins, since the user's files are read after a project's.
+fn known(failure: &Failure, tables: &[KnownFailure]) -> Option<Known> {
+    let table = tables.iter().rfind(|table| {
+        let mut targets = failure.targets.iter();
+        table.pattern.matches(&failure.message)
+            || targets.any(|target| table.pattern.matches(target))
+    })?;
+    Some(Known {
+        note: table.note.clone(),
+        link: table.link.clone(),
+    })
 }
 
 fn split_targets(failures: &[Failure]) -> SplitTargets {

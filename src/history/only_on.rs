@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::failures::in_newest_run;
 use super::runs::Runs;
-use crate::model::{Failure, Job, Status};
+use crate::model::{Failure, Job, JobFamily, Status};
 
 /// Further axes are ignored, since every subset of the axes is tried.
 const MOST_AXES: usize = 8;
@@ -42,7 +42,7 @@ impl<'a> Matrices<'a> {
         let passing = self.passing.get_mut(&matrix)?;
 
         let mut values = Vec::new();
-        for axis in 0..matrix.axes.min(MOST_AXES) {
+        for axis in 0..matrix.family.axes.min(MOST_AXES) {
             let distinct: BTreeSet<_> = failing.iter().map(|job| value(job, axis)).collect();
             values.push(Vec::from_iter(distinct));
         }
@@ -57,17 +57,13 @@ impl<'a> Matrices<'a> {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct MatrixKey<'a> {
     run: usize,
-    name: &'a str,
-    axes: usize,
+    family: JobFamily<'a>,
 }
 
 impl<'a> MatrixKey<'a> {
     fn of(run: usize, job: &'a Job) -> Self {
-        Self {
-            run,
-            name: job.name.split(['(', '[', '=']).next().unwrap_or_default(),
-            axes: job.axes.len(),
-        }
+        let family = job.family();
+        Self { run, family }
     }
 }
 

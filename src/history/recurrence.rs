@@ -1,16 +1,18 @@
 //! Classifies a target's failure as new, persistent, recurring, fixed, flaky or intermittent, and finds when it began.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::outcome::{Outcome, OutcomeEvidence, OutcomeIndex, cite};
 use super::runs::{Cell, Runs};
 use super::same_code::SameCode;
 use super::target_failure::{JobError, TargetFailure};
 use super::timeline::{JobTimeline, RunResult, Streak, Timeline};
-use crate::diagnose::Versions;
-use crate::model::{Claim, Claims, Evidence, Kind, Recurrence, Since};
+use crate::diagnose::Facts;
+use crate::model::{Claim, Claims, Evidence, FactKind, Kind, Recurrence, Since};
 use crate::rules::Wording;
 use crate::text::count;
 
@@ -29,7 +31,7 @@ pub struct RecurrenceInputs<'a> {
     pub runs: &'a Runs,
     pub outcomes: &'a OutcomeIndex,
     pub same_code: SameCode<'a>,
-    pub versions: &'a HashMap<Cell, Arc<Versions>>,
+    pub facts: &'a FxHashMap<Cell, Arc<Facts>>,
     pub wording: &'a Wording,
 }
 
@@ -55,8 +57,11 @@ impl RecurrenceInputs<'_> {
         {
             return false;
         }
-        match (self.versions.get(&one), self.versions.get(&other)) {
-            (Some(versions), Some(others)) => versions.changes_since(others, "").is_empty(),
+        match (self.facts.get(&one), self.facts.get(&other)) {
+            (Some(facts), Some(others)) => {
+                let changes = facts.changes_since(others, FactKind::Version, "");
+                changes.is_empty()
+            }
             _ => true,
         }
     }

@@ -5,7 +5,9 @@ use std::collections::{HashMap, HashSet};
 use std::ops::{Deref, Range};
 
 use crate::line::Position;
-use crate::model::{DiagnosedJob, Finding, Job, LogId, Run, Sighting, Span, Status, Target};
+use crate::model::{
+    DiagnosedJob, Failure, Finding, Job, LogId, Run, Sighting, Span, Status, Target,
+};
 
 /// A column's heading shows at least this many digits of a long run number.
 const SHORTEST_ENDING: usize = 4;
@@ -92,6 +94,10 @@ impl<J: Borrow<Job>> Runs<J> {
     /// Whether there is more than one job, or more than one run of one.
     pub fn has_several_cells(&self) -> bool {
         self.cells().nth(1).is_some()
+    }
+
+    pub fn has_several_jobs(&self) -> bool {
+        self.index.rows.len() > 1
     }
 
     /// The positions of the last `most` runs.
@@ -193,6 +199,14 @@ impl<J: Borrow<Job>> Runs<J> {
         in_base.last().copied()
     }
 
+    /// In how many runs a cell's job failed.
+    pub fn times_failed(&self, cell: Cell) -> usize {
+        let cells = self.runs_of(cell).iter();
+        cells
+            .filter(|&&cell| self.at(cell).borrow().status == Status::Failed)
+            .count()
+    }
+
     /// The last run before `cell` in which its job passed.
     pub fn passed_before(&self, cell: Cell) -> Option<Cell> {
         let passed = &self.row(cell)?.passed;
@@ -270,6 +284,14 @@ impl Runs {
     /// The finding of a sighting, if its job lists one.
     pub fn finding(&self, seen: &Sighting) -> Option<&Finding> {
         self.job(Cell::of(seen))?.findings().get(seen.finding?)
+    }
+
+    pub fn newest_finding(&self, failure: &Failure) -> Option<&Finding> {
+        failure
+            .seen
+            .iter()
+            .rev()
+            .find_map(|seen| self.finding(seen))
     }
 
     /// The message for one target in a sighting. A finding holds the message of only one of its tests.

@@ -35,6 +35,15 @@ impl TestOutcome {
         }
     }
 
+    /// With one column a run, only what did not pass stands out.
+    pub fn sign_among(self, is_dense: bool) -> &'static str {
+        match self {
+            Self::Passed if is_dense => "·",
+            Self::Absent if is_dense => " ",
+            _ => self.sign(),
+        }
+    }
+
     pub fn word(self) -> &'static str {
         match self {
             Self::Failed => "failed",
@@ -56,6 +65,8 @@ pub struct TestRow {
     outcomes: OnceCell<Vec<Option<BriefOutcome>>>,
     /// The recurrence of the test's latest failure.
     pub history: Option<Recurrence>,
+    /// The test has a row for another job too.
+    pub has_namesakes: bool,
 }
 
 /// A test in one run.
@@ -161,6 +172,7 @@ pub fn rows(runs: &Runs, history: &History) -> Vec<TestRow> {
                     cells: Vec::new(),
                     outcomes: OnceCell::new(),
                     history: recurrence_of(result, history.of_job(cell)),
+                    has_namesakes: false,
                 });
             }
             rows[position].cells.push(cell);
@@ -168,6 +180,15 @@ pub fn rows(runs: &Runs, history: &History) -> Vec<TestRow> {
     }
     for row in &mut rows {
         row.cells.reverse();
+    }
+    if runs.has_several_jobs() {
+        let mut counts: FxHashMap<&Target, usize> = FxHashMap::default();
+        for &(_, id) in positions.keys() {
+            *counts.entry(id).or_default() += 1;
+        }
+        for row in &mut rows {
+            row.has_namesakes = counts[&row.id] > 1;
+        }
     }
     rows
 }

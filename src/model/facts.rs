@@ -38,6 +38,7 @@ pub struct JobFacts {
     pub status: Option<KnownStatus>,
     pub termination: Option<Termination>,
     pub seconds: Option<f64>,
+    pub machine: Option<Arc<str>>,
     pub local: Option<Arc<LocalCommand>>,
     pub steps: Vec<StepFacts>,
     /// The log holds one step only.
@@ -141,10 +142,34 @@ pub struct Commit {
     pub subject: String,
 }
 
-/// A tool, an image or a dependency whose version differs between two runs of a job.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct VersionChange {
+/// Something true of a job's set-up. A job may have several facts of one name.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Fact {
+    pub kind: FactKind,
     pub name: String,
+    pub value: String,
+    /// Among the facts of one kind, the highest is listed first.
+    pub precedence: u8,
+}
+
+/// In the order in which facts are listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum FactKind {
+    Axis,
+    /// The job's name, which stands for all that sets it apart from the run's other jobs.
+    Job,
+    Machine,
+    /// The version of an image, a tool or a package.
+    Version,
+    /// A flag that a compiler was given.
+    Flag,
+}
+
+/// The facts of one name, where two jobs differ in them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FactChange {
+    pub name: String,
+    /// The values that only the earlier job has. Empty if flags were only added.
     pub before: String,
     pub after: String,
     /// The job's cause mentions this name.

@@ -1,9 +1,11 @@
 //! The errors that share a signature, with the claims about them and the evidence for those.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::facts::Fact;
 use super::finding::Kind;
 use super::run::LogId;
 use super::tests::Target;
@@ -35,6 +37,11 @@ pub struct Failure {
     pub claims: Claims,
     /// The axis values that separate the jobs that have it from those that passed.
     pub only_on: Option<String>,
+    /// The jobs that had it, of those that got far enough to have had it.
+    pub rate: Rate,
+    /// Strongest first.
+    pub suspects: Vec<Suspect>,
+    pub known: Option<Known>,
     /// Oldest run first, and in each run by job. At least one has a finding.
     pub seen: Vec<Sighting>,
 }
@@ -45,10 +52,48 @@ impl Failure {
         self.claims.on_base == Some(false) && self.claims.history != Some(Recurrence::Fixed)
     }
 
+    pub fn first_run(&self) -> usize {
+        self.seen.first().map_or(0, |seen| seen.run)
+    }
+
+    pub fn last_run(&self) -> usize {
+        self.seen.last().map_or(0, |seen| seen.run)
+    }
+
     /// Whether reports show the failure in full.
     pub fn leads(&self) -> bool {
         self.is_cause || self.is_own()
     }
+}
+
+/// How many of some jobs had a failure.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Rate {
+    pub failed: usize,
+    pub of: usize,
+}
+
+impl Rate {
+    /// From 0 to 1.
+    pub fn share(self) -> f64 {
+        self.failed as f64 / self.of.max(1) as f64
+    }
+}
+
+/// A fact that the jobs with a failure share and the others lack, beyond chance.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Suspect {
+    pub fact: Arc<Fact>,
+    pub with: Rate,
+    /// The jobs that show another value for the fact's name. One that shows none is in neither rate.
+    pub without: Rate,
+}
+
+/// What a config file says of a failure. It excuses nothing.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Known {
+    pub note: Option<String>,
+    pub link: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

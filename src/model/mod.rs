@@ -12,17 +12,19 @@ mod tests;
 pub use diagnosis::{DiagnosedJob, Diagnosis, Headline, Muted, Unlisted};
 pub(crate) use facts::is_commit;
 pub use facts::{
-    BranchStart, Checkout, CheckoutPlace, Commit, JobFacts, KnownStatus, RunFacts, StepFacts,
-    StepLog, VersionChange, is_same_commit, short_commit,
+    BranchStart, Checkout, CheckoutPlace, Commit, Fact, FactChange, FactKind, JobFacts,
+    KnownStatus, RunFacts, StepFacts, StepLog, is_same_commit, short_commit,
 };
-pub use failure::{Claim, Claims, Evidence, Failure, Recurrence, Sighting, Since};
+pub use failure::{
+    Claim, Claims, Evidence, Failure, Known, Rate, Recurrence, Sighting, Since, Suspect,
+};
 pub use finding::{
     Finding, Frame, Kind, Location, Occurrence, Reason, Role, Score, Tier, Values, Via,
 };
 pub use reproduce::{LocalCommand, Partial, Reproduce};
 pub use run::{
-    Axis, Fold, Job, LogId, NestedStep, Run, Span, Status, StatusFrom, Step, Termination,
-    TerminationKind,
+    Axis, Fold, Job, JobFamily, LogId, NestedStep, Run, Span, Status, StatusFrom, Step,
+    Termination, TerminationKind,
 };
 pub use tests::{Counts, Target, TestError, TestResult, TestStatus, Tests};
 

@@ -136,6 +136,8 @@ pub struct Job {
     pub status_from: StatusFrom,
     pub started: Option<Time>,
     pub seconds: Option<f64>,
+    /// The runner, agent or node, as the CI's API names it.
+    pub machine: Option<Arc<str>>,
     /// Set for a job of `whyred run`.
     pub local: Option<Arc<LocalCommand>>,
     /// The log that mentions the job, even if none of its lines are the job's own.
@@ -168,6 +170,18 @@ pub struct Job {
 impl Job {
     pub fn partial(&self) -> Option<&Partial> {
         self.local.as_ref()?.partial.as_ref()
+    }
+
+    /// The logs that hold the job's lines or mention it. One may come more than once.
+    pub fn logs(&self) -> impl Iterator<Item = LogId> {
+        self.spans.iter().map(|span| span.log).chain([self.log])
+    }
+
+    pub fn family(&self) -> JobFamily<'_> {
+        JobFamily {
+            name: self.name.split(['(', '[', '=']).next().unwrap_or_default(),
+            axes: self.axes.len(),
+        }
     }
 
     /// Whether the job ran on a CI's machine, whose folders are not this one's.
@@ -210,6 +224,13 @@ impl Job {
         let failed = |step: &Step| step.status == Status::Failed;
         Step::walk(&self.steps).filter(move |step| failed(step) && !step.steps.iter().any(failed))
     }
+}
+
+/// Jobs from one CI matrix share a name and a number of axes: "test (linux, 3.9)" and "test (mac, 3.10)".
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct JobFamily<'a> {
+    name: &'a str,
+    pub axes: usize,
 }
 
 /// One execution of a pipeline or a command. `J` is `Job`, or `DiagnosedJob` once the rules have been applied.

@@ -1,4 +1,4 @@
-//! Phrases that answer "is it mine?": the base, the commit at which a failure began, and the versions that changed.
+//! Phrases that answer "is it mine?": the base, the commit at which a failure began, its suspects, and what changed.
 
 use std::path::Path;
 
@@ -6,10 +6,15 @@ use super::words;
 use crate::engine::Report;
 use crate::history::{Cell, Runs, is_same_code};
 use crate::model::{
-    Claim, Commit, DiagnosedJob, Evidence, Failure, Finding, Job, Run, Since, Status, StatusFrom,
-    VersionChange, is_same_commit, short_commit,
+    Claim, Commit, DiagnosedJob, Evidence, FactChange, FactKind, Failure, Finding, Job, Run, Since,
+    Status, StatusFrom, Suspect, is_same_commit, short_commit,
 };
+use crate::search::setup_diff::SetupDiff;
 use crate::source::git;
+use crate::text::width::clip_middle;
+use crate::text::{count, sanitized};
+
+const SHORTEST_LABEL: usize = 8;
 
 /// Such as `also on main`. `None` if no base is loaded.
 pub fn on_base(report: &Report, failure: &Failure) -> Option<String> {
@@ -116,12 +121,78 @@ pub fn commit_line(commit: &Commit) -> String {
     format!("{} {}", short_commit(&commit.commit), commit.subject)
 }
 
-pub fn change_line(change: &VersionChange) -> String {
-    let mut line = format!("{} {} → {}", change.name, change.before, change.after);
+pub fn change_line(change: &FactChange) -> String {
+    let mut line = format!(
+        "{} {}",
+        change.name,
+        replacement(&change.before, &change.after)
+    );
     if change.is_named {
         line += ", which the cause names";
     }
     line
+}
+
+fn replacement(before: &str, after: &str) -> String {
+    match (before, after) {
+        ("", added) => format!("added: {added}"),
+        (removed, "") => format!("removed: {removed}"),
+        _ => format!("{before} → {after}"),
+    }
+}
+
+/// A line for each change that repeats on command lines, and for each fact that differs. Versions come last, since
+/// there may be hundreds.
+pub fn setup_lines(setup: &SetupDiff) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (change, times) in &setup.repeated {
+        let words = replacement(&change.before.join(" "), &change.after.join(" "));
+        lines.push(format!("{words}, on {}", count(*times, "command line")));
+    }
+    lines.extend(setup.facts.iter().map(change_line));
+    lines
+}
+
+/// Such as `machine worker-3: 44 of 63 jobs with it, 0 of 325 without`.
+pub fn suspect(suspect: &Suspect) -> String {
+    let Suspect {
+        fact,
+        with,
+        without,
+    } = suspect;
+    let with = format!("{} of {}", with.failed, count(with.of, "job"));
+    let without = format!("{} of {}", without.failed, without.of);
+    format!(
+        "{} {}: {with} with it, {without} without",
+        fact.name, fact.value
+    )
+}
+
+/// Such as `worker-3: 44 of 63, else 0`. The fact is cut to fit in `columns`, and the counts are not.
+pub fn suspect_in_brief(suspect: &Suspect, columns: usize) -> String {
+    let Suspect {
+        fact,
+        with,
+        without,
+    } = suspect;
+    let label = match fact.kind {
+        FactKind::Version => format!("{} {}", fact.name, fact.value),
+        _ => fact.value.clone(),
+    };
+    let others = match without.failed {
+        0 => "0".to_owned(),
+        failed => format!("{failed} of {}", without.of),
+    };
+    let counts = format!(": {} of {}, else {others}", with.failed, with.of);
+    let room = columns.saturating_sub(counts.len()).max(SHORTEST_LABEL);
+    clip_middle(&sanitized(&label), room) + &counts
+}
+
+/// The note and the link of a known failure.
+pub fn known(failure: &Failure) -> Option<String> {
+    let known = failure.known.as_ref()?;
+    let parts = known.note.iter().chain(&known.link);
+    Some(Vec::from_iter(parts.map(String::as_str)).join(" "))
 }
 
 /// The evidence for a job's status.

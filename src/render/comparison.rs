@@ -1,4 +1,4 @@
-//! The two sides of a failed assertion, lined up, with the words that differ.
+//! The two sides of a failed assertion, or any two lines, lined up, with the words that differ.
 
 use std::ops::Range;
 
@@ -55,8 +55,7 @@ pub fn compare(values: &Values) -> Vec<ComparedLine> {
         {
             return pair.into();
         }
-        push_pair(expected, actual, &mut compared);
-        return compared;
+        return compare_lines(expected, actual).into();
     }
     let changes = capture_diff_slices(Algorithm::Myers, &expected, &actual);
     for change in &changes {
@@ -68,7 +67,7 @@ pub fn compare(values: &Values) -> Vec<ComparedLine> {
         }
         for index in 0..old.len().max(new.len()) {
             match (old.get(index), new.get(index)) {
-                (Some(old), Some(new)) => push_pair(old, new, &mut compared),
+                (Some(old), Some(new)) => compared.extend(compare_lines(old, new)),
                 (Some(old), None) => compared.push(ComparedLine::plain(Side::Expected, old)),
                 (None, Some(new)) => compared.push(ComparedLine::plain(Side::Actual, new)),
                 (None, None) => {}
@@ -96,7 +95,8 @@ fn push_equal(lines: &[String], compared: &mut Vec<ComparedLine>) {
     }
 }
 
-fn push_pair(expected: &str, actual: &str, compared: &mut Vec<ComparedLine>) {
+/// Both lines are already sanitized.
+pub fn compare_lines(expected: &str, actual: &str) -> [ComparedLine; 2] {
     let old_words = words(expected);
     let new_words = words(actual);
     let mut old = ComparedLine::plain(Side::Expected, expected);
@@ -123,7 +123,7 @@ fn push_pair(expected: &str, actual: &str, compared: &mut Vec<ComparedLine>) {
             }
         }
     }
-    compared.extend([old, new]);
+    [old, new]
 }
 
 /// Marks where a FileCheck pattern and a line first differ. `None` if the pattern seems to match, or no part of it

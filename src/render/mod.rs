@@ -3,7 +3,7 @@
 pub mod attribution;
 pub mod comparison;
 pub mod excerpt;
-pub mod facts;
+pub mod fields;
 pub mod json;
 pub mod markdown;
 pub mod paint;
@@ -11,6 +11,9 @@ mod quickfix;
 pub mod run_delta;
 mod tests_by_runs;
 pub mod text;
+pub mod timeline;
+pub mod triage;
+pub mod warnings;
 pub mod words;
 
 use std::io::{self, Write};
@@ -36,12 +39,21 @@ pub enum Format {
     Quickfix,
 }
 
+/// What a report tells of.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Subject {
+    #[default]
+    Failures,
+    Tests,
+    Triage,
+    Warnings,
+}
+
 #[derive(Default)]
 pub struct ReportOptions {
     pub format: Format,
-    /// The table of tests by runs, in place of the failures.
-    pub tests: bool,
-    /// Past failures are shown in full too.
+    pub subject: Subject,
+    /// Past failures are shown in full too, and no table is cut short.
     pub all: bool,
     /// Adds the evidence for each claim, and the reasons for each rank.
     pub explain: bool,
@@ -51,9 +63,17 @@ pub struct ReportOptions {
 }
 
 pub fn write(report: &Report, options: &ReportOptions, out: &mut dyn Write) -> io::Result<()> {
+    match options.subject {
+        Subject::Failures => write_failures(report, options, out),
+        Subject::Tests => tests_by_runs::write(report, options.format, options.paint, out),
+        Subject::Triage => triage::write(report, options, out),
+        Subject::Warnings => warnings::write(report, options, out),
+    }
+}
+
+fn write_failures(report: &Report, options: &ReportOptions, out: &mut dyn Write) -> io::Result<()> {
     match options.format {
         Format::Quickfix => quickfix::write(report, options.all, out),
-        format if options.tests => tests_by_runs::write(report, format, options.paint, out),
         Format::Text => text::write(report, options, out),
         Format::Json => json::write(report, options.explain, out),
         Format::Markdown => {

@@ -1,4 +1,4 @@
-//! Colour for printed output. All painted text is sanitized first.
+//! Colour and width for printed output. All painted text is sanitized first.
 
 use std::io::IsTerminal;
 
@@ -20,6 +20,9 @@ pub enum TextStyle {
     Cyan,
 }
 
+/// The parts of one row of text.
+pub type StyledRow = Vec<(TextStyle, String)>;
+
 impl From<StatusIcon> for TextStyle {
     fn from(icon: StatusIcon) -> Self {
         match icon {
@@ -38,6 +41,8 @@ impl From<StatusIcon> for TextStyle {
 pub struct Paint {
     pub colour: bool,
     pub ascii: bool,
+    /// The terminal's width, if it is known.
+    pub columns: Option<usize>,
 }
 
 impl Paint {
@@ -49,7 +54,16 @@ impl Paint {
             ColorChoice::Never => false,
         };
         let ascii = ascii || (is_terminal && !is_locale_utf8());
-        Self { colour, ascii }
+        let size = is_terminal.then(crossterm::terminal::size);
+        let of_terminal = size
+            .and_then(Result::ok)
+            .map(|(columns, _)| usize::from(columns));
+        let columns = of_terminal.or_else(|| variable("COLUMNS")?.parse().ok());
+        Self {
+            colour,
+            ascii,
+            columns: columns.filter(|&columns| columns > 0),
+        }
     }
 
     pub fn with(self, style: impl Into<TextStyle>, text: &str) -> String {

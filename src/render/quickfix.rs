@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::{attribution, words};
 use crate::engine::{Log, Report, ShownFinding, muted_notes};
-use crate::model::{Finding, Location, Role};
+use crate::model::{Failure, Finding, Location, Role};
 use crate::source::checkout::{FoundFile, LocalCheckout};
 use crate::text::sanitized;
 
@@ -38,6 +38,7 @@ pub fn write(report: &Report, all: bool, out: &mut dyn Write) -> io::Result<()> 
         {
             entry += &format!(" ({on_base})");
         }
+        entry += &known_remark(report.history.with_signature(finding.signature));
         if let Some(reproduce) = &finding.reproduce
             && finding.role == Role::Cause
             && !reproduce.command.contains('\n')
@@ -55,6 +56,11 @@ pub fn write(report: &Report, all: bool, out: &mut dyn Write) -> io::Result<()> 
         writeln!(out, "{file}:1:1: warning: {}", sanitized(&muting.message))?;
     }
     Ok(())
+}
+
+fn known_remark(failure: Option<&Failure>) -> String {
+    let known = failure.and_then(attribution::known);
+    known.map_or(String::new(), |known| format!(" (known: {known})"))
 }
 
 /// An entry for each job that is red now and has no error to point at.
@@ -86,6 +92,7 @@ fn write_past(report: &Report, checkout: &LocalCheckout, out: &mut dyn Write) ->
             let mut entry = entry(report, &example.finding, "note", checkout);
             let history = words::history_of(failure).unwrap_or_default();
             entry += &format!(" ({history}; {})", words::runs_with(report, failure));
+            entry += &known_remark(Some(failure));
             writeln!(out, "{}", sanitized(&entry))?;
         }
     }

@@ -1,16 +1,18 @@
 //! `whyred report --tests`: the table of tests by runs, as text or Markdown.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use super::markdown::{self, escape};
 use super::paint::{Paint, TextStyle};
-use super::text::{self, Printer};
-use super::{Format, json, words};
+use super::text::{self, BULLET, Printer, RunColumns};
+use super::{Format, json, timeline, words};
 use crate::engine::Report;
 use crate::history::test_table::{self, TestOutcome, TestRow};
-use crate::text::count;
+use crate::text::width::{clip_middle, pad, width};
+use crate::text::{count, sanitized};
 
-const MOST_TEXT_RUNS: usize = 60;
+const GAP: &str = " ";
 const MOST_MARKDOWN_RUNS: usize = 12;
 const MOST_MARKDOWN_ROWS: usize = 200;
 const ID_WIDTH: usize = 160;
@@ -23,11 +25,7 @@ pub fn write(report: &Report, format: Format, paint: Paint, out: &mut dyn Write)
         Format::Json => json::write_tests(report, &rows, out),
         Format::Markdown => {
             write_markdown(report, &rows, out)?;
-            let notes = markdown::of_problems(report);
-            if !notes.trim().is_empty() {
-                write!(out, "\n{notes}")?;
-            }
-            Ok(())
+            markdown::write_problems(report, out)
         }
         _ => {
             let printer = &mut Printer::new(report, paint, out);
@@ -53,40 +51,49 @@ fn print_text(printer: &mut Printer, rows: &[TestRow]) -> io::Result<()> {
     if rows.is_empty() {
         return printer.row(&[(TextStyle::Plain, NO_TESTS)]);
     }
-    let runs = report.runs.newest(MOST_TEXT_RUNS);
-    printer.dim_row(&format!("run{}", text::run_headings(report, runs.clone())))?;
+    let labels = Vec::from_iter(rows.iter().map(|row| label(report, row)));
+    let histories = rows.iter().map(|row| words::history_of_test(report, row));
+    let history_width = histories.map(width).max().unwrap_or(0);
+    let room = printer
+        .columns()
+        .saturating_sub(width(BULLET) + history_width + 2 * GAP.len());
+    // A short history's table may be wider than the terminal, so that every id is whole.
+    let mut name_width = labels.iter().map(|label| width(label)).max().unwrap_or(0);
+    if timeline::is_long_history(report) {
+        name_width = name_width.min(room - report.runs.len().min(room / 3));
+    }
+    let columns = RunColumns::new(report, room.saturating_sub(name_width));
+    let indent = pad(
+        &format!("{}test", " ".repeat(width(BULLET))),
+        width(BULLET) + name_width,
+    );
+    printer.dim_row(&format!("{indent}{GAP}{}", columns.heading(report)))?;
 
-    let columns = words::heading_width(report);
-    let has_many_jobs = report.runs.rows().len() > 1;
-    let mut used_outcomes = Vec::new();
-    for row in rows {
-        let mut parts = vec![(TextStyle::Plain, "   ".to_owned())];
-        for run in runs.clone() {
+    let mut meanings = BTreeSet::new();
+    for (row, label) in rows.iter().zip(labels) {
+        let name = pad(&clip_middle(&label, name_width), name_width);
+        let mut parts = vec![(TextStyle::Plain, format!("{BULLET}{name}{GAP}"))];
+        for run in columns.runs.clone() {
             let outcome = outcome_in(report, row, run);
             let style = style(outcome, row.is_current_in(&report.runs, run));
-            parts.push((style, format!(" {:>columns$}", outcome.sign())));
-            if !used_outcomes.contains(&outcome) {
-                used_outcomes.push(outcome);
-            }
-        }
-        parts.push((TextStyle::Plain, format!("  {}", row.id)));
-        if has_many_jobs {
-            parts.push((
-                TextStyle::Dim,
-                format!("  {}", report.runs.at(row.cell).name),
-            ));
+            let sign = outcome.sign_among(columns.is_dense());
+            parts.push((style, columns.cell(sign)));
+            meanings.insert((sign, outcome.word()));
         }
         let history = words::history_of_test(report, row);
-        parts.push((TextStyle::Yellow, format!("  {history}")));
+        parts.push((TextStyle::Yellow, format!("{GAP}{history}")));
         printer.row_of(&parts)?;
     }
-    printer.dim_row(&legend(&used_outcomes))
+    printer.dim_row(&columns.legend(meanings))
 }
 
-fn legend(outcomes: &[TestOutcome]) -> String {
-    let meaning = |outcome: &TestOutcome| format!("{} {}", outcome.sign(), outcome.word());
-    let meanings: Vec<String> = outcomes.iter().map(meaning).collect();
-    format!("    {}", meanings.join("   "))
+/// A test's id, and its job if there are several.
+fn label(report: &Report, row: &TestRow) -> String {
+    let id = sanitized(&row.id);
+    if report.runs.has_several_jobs() {
+        return format!("{id} · {}", sanitized(&report.runs.at(row.cell).name));
+    }
+    id.into_owned()
 }
 
 fn style(outcome: TestOutcome, is_current: bool) -> TextStyle {

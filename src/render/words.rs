@@ -1,5 +1,7 @@
 //! The phrases and status icons that the explorer and the reports share.
 
+use std::cmp::Reverse;
+
 use rustc_hash::FxHashSet;
 
 use crate::engine::Report;
@@ -67,6 +69,15 @@ impl StatusIcon {
             Self::Infrastructure => "!",
             Self::Allowed => "▲",
             Self::NotRerun => "·",
+        }
+    }
+
+    /// With one column a run, only what did not pass stands out.
+    pub fn sign_among(self, is_dense: bool) -> &'static str {
+        match self {
+            Self::Status(Status::Passed) if is_dense => "·",
+            Self::NotRerun if is_dense => " ",
+            _ => self.sign(),
         }
     }
 
@@ -214,7 +225,7 @@ pub fn exit_status(job: &DiagnosedJob) -> Option<String> {
     let mut stops: Vec<&Finding> = job.findings().iter().collect();
     stops.retain(|finding| finding.role == Role::Consequence);
     // The outermost command ends last.
-    stops.sort_by_key(|stop| std::cmp::Reverse(stop.line));
+    stops.sort_by_key(|stop| Reverse(stop.line));
     let messages = stops.iter().map(|stop| &stop.message);
     let mut texts = job.note.iter().chain(messages);
     texts.find_map(|text| Some(statement.captures(text)?[1].to_owned()))
@@ -404,6 +415,16 @@ pub fn verdict_remark(run: &Run<DiagnosedJob>) -> Option<String> {
         Status::Running => Some("the run goes on".into()),
         status => Some(format!("the run {}", status.word())),
     }
+}
+
+/// The newest cell of each job. Those that are red now come first, and then those that failed most often.
+pub fn jobs_by_trouble(runs: &Runs) -> Vec<Cell> {
+    let mut rows = runs.rows();
+    rows.sort_by_cached_key(|&newest| {
+        let is_red = runs.is_current(newest) && runs.at(newest).status == Status::Failed;
+        Reverse((is_red, runs.times_failed(newest)))
+    });
+    rows
 }
 
 pub fn short_names(report: &Report, cells: &[Cell]) -> Vec<String> {

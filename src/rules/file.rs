@@ -27,6 +27,17 @@ pub struct Definitions {
     pub prefixes: Vec<PrefixWords>,
     pub garbled: Vec<GarbledForms>,
     pub recipes: Recipes,
+    pub known: Vec<KnownFailure>,
+}
+
+/// A `[[known]]` table.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct KnownFailure {
+    /// Sought in a failure's message and targets.
+    pub pattern: Pattern,
+    pub note: Option<String>,
+    pub link: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -50,6 +61,8 @@ struct RuleFile {
     reproduce: Vec<Spanned<Recipe>>,
     #[serde(default)]
     rerun: Vec<Spanned<Rerun>>,
+    #[serde(default)]
+    known: Vec<Spanned<KnownFailure>>,
 
     // A config file is a rule file with these extra tables, which `cli` reads.
     #[serde(rename = "keys")]
@@ -110,6 +123,8 @@ impl Definitions {
             }
         }
         self.recipes.append(recipes);
+        let known = reader.checked("known", file.known, check_known)?;
+        self.known.extend(known);
         self.prefixes.extend(file.prefix);
         let shapes = self.prefixes.iter().map(|table| table.shapes.len());
         if shapes.sum::<usize>() > MOST_SHAPES {
@@ -119,7 +134,7 @@ impl Definitions {
         Ok(())
     }
 
-    /// The number of tables that can change how a log's lines are read: all but the recipes.
+    /// The number of tables that can change how a log's lines are read: all but the recipes and the known failures.
     pub fn line_table_count(&self) -> usize {
         self.rules.len() + self.phrases.len() + self.prefixes.len() + self.garbled.len()
     }
@@ -257,6 +272,17 @@ fn check_phrase(phrase: &Phrase, patterns: &mut PatternCheck) -> Result<(), Inva
     patterns.check("body", &phrase.body)?;
     patterns.check("items", &phrase.items)?;
     check_not_empty(&phrase.pattern)
+}
+
+fn check_known(known: &KnownFailure, patterns: &mut PatternCheck) -> Result<(), InvalidField> {
+    patterns.check("pattern", [&known.pattern])?;
+    if known.note.is_none() && known.link.is_none() {
+        return Err(InvalidField {
+            field: "note",
+            reason: "or `link` is needed".into(),
+        });
+    }
+    check_not_empty(&known.pattern)
 }
 
 fn check_launcher(launcher: &Launcher, patterns: &mut PatternCheck) -> Result<(), InvalidField> {

@@ -16,7 +16,7 @@ mod set;
 mod wording;
 
 pub use digest::RuleClass;
-pub use file::Definitions;
+pub use file::{Definitions, KnownFailure};
 pub use garbled::Garbled;
 pub use matcher::WindowReach;
 pub use pattern::{Groups, Pattern, fill_template, has_match};

@@ -62,6 +62,12 @@ pub enum PhraseRole {
     Aside,
     /// A line that gives the version of a tool, an image or a package, in its groups `name` and `version`.
     Version,
+    /// A line whose group `machine` names what the job ran on.
+    Machine,
+    /// A line that shows a compiler's flags.
+    Flags,
+    /// A line of a warning whose group `name` is the flag or the rule that asked for it.
+    WarningName,
     /// The start of a path that is a checkout's root on some CI, as its group `root`.
     Checkout,
 }
@@ -79,7 +85,7 @@ pub struct Phrase {
     pub unless: Option<Pattern>,
     /// For blame or a heading: the phrase applies only to errors of this kind.
     kind: Option<Kind>,
-    /// For a frame or an aside: the line above belongs to it if this matches. For a version: the line above must match.
+    /// For a frame or an aside: the line above belongs to it if this matches. For a version or a machine: it must.
     pub before: Option<Pattern>,
     /// For an assertion: the generic messages that the assertion's source replaces.
     pub explains: Option<Pattern>,
@@ -94,9 +100,9 @@ pub struct Phrase {
     /// For a section, values or a version: the highest comes first.
     #[serde(default)]
     pub precedence: u8,
-    /// For an aside: its label in the fold. For a version: a template for the name of the tool or package.
+    /// For an aside: its label in the fold. For a version, a machine or a warning: a template for its name.
     pub name: Option<String>,
-    /// For a version: matches each entry on a line that lists several.
+    /// For a version: matches each entry on a line that lists several. For flags: matches a flag worth keeping.
     pub items: Option<Pattern>,
     /// For an aside: matches the lines that continue it.
     pub body: Option<Pattern>,

@@ -31,6 +31,8 @@ pub struct Wording {
     pub prefixes: Prefixes,
     pub garbled: Garbled,
     by_role: [RolePhrases; PhraseRole::COUNT],
+    /// The phrases of several roles, which are sought in one sweep.
+    of_facts: OnceLock<RolePhrases>,
     /// By a hash of the role and the text. Reading a finding asks the same of a line several times, and the traces in a
     /// flood share most of their lines.
     searches: ThreadLocal<RefCell<Vec<PhraseSearch>>>,
@@ -132,6 +134,7 @@ impl Wording {
             prefixes: Prefixes::new(known),
             garbled: Garbled::new(users.garbled.iter().chain(&standard.garbled)),
             by_role,
+            of_facts: OnceLock::new(),
             searches: ThreadLocal::new(),
         }
     }
@@ -165,14 +168,16 @@ impl Wording {
         Some(&all[remembered.found?])
     }
 
-    /// Calls `visit` with each match in a block of a phrase with this role.
-    pub fn find_in_block(
-        &self,
-        role: PhraseRole,
-        block_text: &BlockText,
-        mut visit: impl FnMut(FoundPhrase),
-    ) {
-        let phrases = &self.by_role[role as usize];
+    /// Calls `visit` with each match in a block of a phrase that gives a version, a machine or flags.
+    pub fn find_facts_in_block(&self, block_text: &BlockText, mut visit: impl FnMut(FoundPhrase)) {
+        let phrases = self.of_facts.get_or_init(|| {
+            let roles = [PhraseRole::Version, PhraseRole::Machine, PhraseRole::Flags];
+            let all = roles.into_iter().flat_map(|role| self.with_role(role));
+            RolePhrases {
+                all: Vec::from_iter(all.cloned()).into(),
+                ..RolePhrases::default()
+            }
+        });
         let scratch = &mut Scratch::default();
         let prefilter = phrases.prefilter();
         prefilter.each_candidate(
@@ -283,6 +288,14 @@ impl Wording {
 
     pub fn is_excuse(&self, text: &str) -> bool {
         self.has(PhraseRole::Excuse, text)
+    }
+
+    /// The flag or the rule that a line of a warning names.
+    pub fn warning_name(&self, text: &str) -> Option<String> {
+        let phrase = self.find(PhraseRole::WarningName, text)?;
+        let groups = phrase.pattern.groups(text)?;
+        let name = groups.fill(phrase.name.as_deref().unwrap_or("$name"));
+        (!name.is_empty()).then_some(name)
     }
 
     /// The folder that a stream's name holds.

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock, Weak, mpsc};
 
 use parking_lot::Mutex;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::LineFilter;
 use crate::buffer::blocks::{self, Block};
@@ -76,11 +77,24 @@ impl Search {
         }
     }
 
-    pub fn progress(&self, id: LogId, log: &Log) -> Progress {
-        Progress {
-            done_bytes: self.with_counts(id, log, |counts| counts.next.offset),
-            all_bytes: log.buffer.extent().next.offset,
+    pub fn progress(&self, report: &Report, logs: &[LogId]) -> Progress {
+        let counts_by_log = self.shared.counts_by_log.lock();
+        let mut sum = Progress::default();
+        for id in logs {
+            let log = &report.logs[*id];
+            let counts = counts_by_log.get(id).filter(|counts| counts.is_of(log));
+            sum.done_bytes += counts.map_or(0, |counts| counts.next.offset);
+            sum.all_bytes += log.buffer.extent().next.offset;
         }
+        sum
+    }
+
+    pub fn logs_with_hits(&self) -> FxHashSet<LogId> {
+        let counts_by_log = self.shared.counts_by_log.lock();
+        let with_hits = counts_by_log
+            .iter()
+            .filter(|(_, counts)| !counts.blocks.is_empty());
+        with_hits.map(|(&id, _)| id).collect()
     }
 
     /// The lines of a block's hits.
@@ -192,7 +206,7 @@ fn hits_in_block(filter: &dyn LineFilter, log: &Log, block: &Range<LineStart>) -
 #[derive(Default)]
 struct SharedState {
     filter: OnceLock<Arc<dyn LineFilter>>,
-    counts_by_log: Mutex<HashMap<LogId, HitCounts>>,
+    counts_by_log: Mutex<FxHashMap<LogId, HitCounts>>,
     cancelled: AtomicBool,
 }
 

@@ -12,13 +12,20 @@ use crate::buffer::blocks::Block;
 use crate::buffer::{Buffer, Lines};
 use crate::diagnose::{Baseline, diagnose, volatile};
 use crate::engine::{Log, Report, stop_if};
+use crate::history::Cell;
 use crate::model::{DiagnosedJob, Finding, Role, Span};
 
 /// One of the two jobs that are compared.
 #[derive(Clone, Copy)]
 pub struct DiffSide<'a> {
     pub report: &'a Report,
-    pub job: &'a DiagnosedJob,
+    pub cell: Cell,
+}
+
+impl<'a> DiffSide<'a> {
+    pub fn job(self) -> &'a DiagnosedJob {
+        self.report.runs.at(self.cell)
+    }
 }
 
 /// Selects the lines that are new in the later job.
@@ -36,8 +43,8 @@ impl NewLineFilter {
     /// Reads all of `before`, unless `cancelled`.
     pub fn new(before: DiffSide, after: DiffSide, cancelled: &dyn Fn() -> bool) -> Self {
         let mut known = FxHashSet::default();
-        let exact_lines = ExactLines::new(before.job.spans.iter().map(Span::lines).sum());
-        for &span in &before.job.spans {
+        let exact_lines = ExactLines::new(before.job().spans.iter().map(Span::lines).sum());
+        for &span in &before.job().spans {
             let log = &before.report.logs[span.log];
             let take = |_, hashes: Vec<u64>| {
                 known.extend(hashes);
@@ -115,7 +122,7 @@ impl ByteRange {
 
 fn redrawn_stretches(side: DiffSide) -> Vec<ByteRange> {
     let mut stretches = Vec::new();
-    for spans in side.job.spans.chunk_by(|one, next| one.log == next.log) {
+    for spans in side.job().spans.chunk_by(|one, next| one.log == next.log) {
         let log = &side.report.logs[spans[0].log];
         let mut lines = Lines::new(log.buffer.clone());
         let runs = log.overwritten.runs();
@@ -126,17 +133,17 @@ fn redrawn_stretches(side: DiffSide) -> Vec<ByteRange> {
 
 /// The errors and consequences that had a part in the failure of `after`, and that `before` does not have.
 fn new_findings(before: DiffSide, after: DiffSide) -> Vec<Finding> {
-    let mut findings = after.job.findings().to_vec();
+    let mut findings = after.job().findings().to_vec();
     // A list that hit its limit may lack the errors that matter, so both logs are read again.
-    if before.job.diagnosis.omitted > 0 || after.job.diagnosis.omitted > 0 {
-        let rules = &after.report.logs[after.job.log].rules;
-        let earlier_rules = &before.report.logs[before.job.log].rules;
-        let baseline = Baseline::read(before.report.text_of(before.job), earlier_rules);
-        let again = diagnose(after.report.text_of(after.job), rules, Some(&baseline));
+    if before.job().diagnosis.omitted > 0 || after.job().diagnosis.omitted > 0 {
+        let rules = &after.report.logs[after.job().log].rules;
+        let earlier_rules = &before.report.logs[before.job().log].rules;
+        let baseline = Baseline::read(before.report.text_of(before.job()), earlier_rules);
+        let again = diagnose(after.report.text_of(after.job()), rules, Some(&baseline));
         findings.extend(again.findings.into_iter().filter(|finding| !finding.guess));
         findings.retain(|finding| !baseline.has(finding.signature));
     }
-    let listed = before.job.findings().iter();
+    let listed = before.job().findings().iter();
     let old: FxHashSet<u64> = listed.map(|finding| finding.signature).collect();
     findings.retain(|finding| {
         finding.role != Role::Warning
@@ -147,7 +154,7 @@ fn new_findings(before: DiffSide, after: DiffSide) -> Vec<Finding> {
 }
 
 /// Calls `visit` with the index, offset and visible text of each line.
-fn each_line(log: &Log, block: &Block, mut visit: impl FnMut(u32, u64, &str)) {
+pub(super) fn each_line(log: &Log, block: &Block, mut visit: impl FnMut(u32, u64, &str)) {
     let lines = block.bytes.strip_suffix(b"\n").unwrap_or(block.bytes);
     let ends = memchr::memchr_iter(b'\n', lines).chain([lines.len()]);
     let mut text = String::new();
@@ -172,7 +179,7 @@ fn fingerprints(log: &Log, block: &Block, exact_lines: &ExactLines) -> Vec<u64> 
 }
 
 /// The hash of a line without all that varies. `None` if no word is left.
-fn fingerprint(log: &Log, text: &str, masked: &mut Vec<u8>) -> Option<u64> {
+pub(super) fn fingerprint(log: &Log, text: &str, masked: &mut Vec<u8>) -> Option<u64> {
     volatile::mask(log.wording().prefixes.line(text).after_prefixes(), masked);
     let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii();
     if !masked.iter().any(is_word) {

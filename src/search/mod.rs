@@ -1,10 +1,14 @@
-//! Selects lines of logs: by a pattern, by their stream, or by being new. Also finds long silences.
+//! Selects lines of logs: by a pattern, by their stream, or by being new. Also compares two jobs, and
+//! finds long silences and warnings.
 
+pub mod alignment;
 mod background;
 pub mod diff;
 mod pattern;
 mod prefilter;
+pub mod setup_diff;
 pub mod silences;
+pub mod warnings;
 
 use crate::buffer::blocks::Block;
 use crate::engine::{Log, Report};
@@ -112,11 +116,16 @@ impl SearchScope {
         regions
     }
 
-    fn covers(self, here: Cell, other: Cell) -> bool {
+    /// One cell for all those from which this scope is the same as from `here`.
+    pub fn first_cell(self, here: Cell) -> Cell {
         match self {
-            Self::Job => other == here,
-            Self::Run => other.run == here.run,
-            Self::All => true,
+            Self::Job => here,
+            Self::Run => Cell { job: 0, ..here },
+            Self::All => Cell::default(),
         }
+    }
+
+    fn covers(self, here: Cell, other: Cell) -> bool {
+        self.first_cell(here) == self.first_cell(other)
     }
 }

@@ -33,17 +33,26 @@ pub enum Pane {
     Matrix,
     Failures,
     Tests,
+    Warnings,
     Results,
     Detail,
+    Triage,
+    SideBySide,
 }
 
 impl Pane {
-    /// In the order in which Tab visits them.
-    pub const ALL: [Self; 6] = [
+    /// Whether the pane is a view of its own, which is shown alone for as long as it has the focus.
+    pub fn fills_screen(self) -> bool {
+        matches!(self, Self::Triage | Self::SideBySide)
+    }
+
+    /// The panes that share the screen, in the order in which Tab visits them.
+    pub const TILED: [Self; 7] = [
         Self::Log,
         Self::Matrix,
         Self::Failures,
         Self::Tests,
+        Self::Warnings,
         Self::Results,
         Self::Detail,
     ];
@@ -99,6 +108,9 @@ pub enum Action {
     Context(Direction),
     Stream,
     Diff,
+    SideBySide,
+    Pick,
+    Sort,
     Cancel,
     Open,
     Switch(Switch),
@@ -107,6 +119,7 @@ pub enum Action {
     Zoom,
     Job(Direction),
     Run(Direction),
+    RedRun(Direction),
     Grid,
     OnlyFailed,
     Follow,
@@ -231,6 +244,9 @@ pub const HELP_ENTRIES: &[HelpEntry] = entries! {
         }
         "tests by runs", "tests" { "tests-pane": Action::Toggle(Pane::Tests), "3"; }
         "the detail pane", "detail" { "detail-pane": Action::Toggle(Pane::Detail), "4"; }
+        "triage: every run's failures", "triage" { "triage": Action::Toggle(Pane::Triage), "5"; }
+        "the order of the triage table", "order" { "order": Action::Sort, "O"; }
+        "warnings by flag and file", "warnings" { "warnings-pane": Action::Toggle(Pane::Warnings), "6"; }
         "zoom the log", "zoom" { "zoom": Action::Zoom, "Z"; }
     }
     "Jobs and runs" {
@@ -242,6 +258,12 @@ pub const HELP_ENTRIES: &[HelpEntry] = entries! {
             "previous-run": Action::Run(Direction::Back), "[";
             "next-run": Action::Run(Direction::Forward), "]";
         }
+        "this job's other red runs", "red run" {
+            "previous-red-run": Action::RedRun(Direction::Back), "<";
+            "next-red-run": Action::RedRun(Direction::Forward), ">";
+        }
+        "side by side with a green job", "side by side" { "side-by-side": Action::SideBySide, "D"; }
+        "pick the job to compare with", "pick" { "pick": Action::Pick, "p"; }
         "the matrix as grid or list", "grid" { "grid": Action::Grid, "m"; }
         "only failed jobs", "failed only" { "only-failed": Action::OnlyFailed, "f"; }
     }

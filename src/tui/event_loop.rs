@@ -246,6 +246,8 @@ impl Explorer {
             Effect::ReadSource(request) => self.workers.read_source(request),
             Effect::FindCommits(since) => self.workers.find_commits(report, since),
             Effect::FindSilences(cell) => self.workers.find_silences(report, cell),
+            Effect::FindWarnings { run, cells } => self.workers.find_warnings(report, run, cells),
+            Effect::CompareJobs(cells) => self.workers.compare_jobs(report, cells),
             Effect::CopyReport { signature, cell } => {
                 self.workers.write_report(report, signature, cell)
             }

@@ -6,6 +6,7 @@ use super::suggest::unknown_name_message;
 use crate::history::test_table::TestOutcome;
 use crate::model::{Claims, Recurrence, Role, Status};
 use crate::render::StatusIcon;
+use crate::render::paint::TextStyle;
 
 pub const PLAIN: Style = Style::new();
 const BOLD: Style = PLAIN.add_modifier(Modifier::BOLD);
@@ -87,6 +88,20 @@ impl Theme {
             StatusIcon::FailedBefore => PLAIN,
             StatusIcon::Infrastructure => self.infrastructure,
             _ => self.faint,
+        }
+    }
+
+    /// The style that stands for one of the text report's.
+    pub fn of_text_style(&self, style: TextStyle) -> Style {
+        match style {
+            TextStyle::Plain => PLAIN,
+            TextStyle::Bold => self.strong,
+            TextStyle::Dim => self.faint,
+            TextStyle::Red => self.error,
+            TextStyle::Green => self.good,
+            TextStyle::Yellow => self.warning,
+            TextStyle::Magenta => self.infrastructure,
+            TextStyle::Cyan => self.place,
         }
     }
 

@@ -8,6 +8,7 @@ use std::thread::JoinHandle;
 use super::content::failures;
 use super::state::layers::Silences;
 use super::state::panes::PreviewState;
+use super::state::views::ComparedJobs;
 use super::syntax;
 use super::update::Event;
 use crate::engine::Report;
@@ -15,6 +16,7 @@ use crate::history::Cell;
 use crate::model::{Partial, Since};
 use crate::render::{attribution, markdown};
 use crate::search::silences;
+use crate::search::warnings::Warnings;
 use crate::source::build::LocalBuild;
 use crate::source::checkout::LocalCheckout;
 use crate::source::preview::{self, PreviewRequest};
@@ -28,9 +30,22 @@ type Deliver = Arc<dyn Fn(Event) + Send + Sync>;
 pub struct Workers {
     deliver: Deliver,
     source_requests: OnceCell<mpsc::Sender<PreviewRequest>>,
-    /// Counts the requests for silences. A worker stops when a newer request arrives.
-    silences_asked: Arc<AtomicU64>,
+    silences: Turns,
+    comparisons: Turns,
     rerun: Option<JoinHandle<()>>,
+}
+
+/// Counts the requests of one kind, so that a worker can stop when a newer one arrives.
+#[derive(Default)]
+struct Turns(Arc<AtomicU64>);
+
+impl Turns {
+    /// Begins a turn, and returns a test of whether it is over.
+    fn begin(&self) -> impl Fn() -> bool + Send + use<> {
+        let asked = self.0.clone();
+        let turn = asked.fetch_add(1, Ordering::Relaxed) + 1;
+        move || asked.load(Ordering::Relaxed) != turn
+    }
 }
 
 impl Workers {
@@ -38,7 +53,8 @@ impl Workers {
         Self {
             deliver: Arc::new(deliver),
             source_requests: OnceCell::new(),
-            silences_asked: Arc::default(),
+            silences: Turns::default(),
+            comparisons: Turns::default(),
             rerun: None,
         }
     }
@@ -52,12 +68,25 @@ impl Workers {
     }
 
     pub fn find_silences(&self, report: Arc<Report>, cell: Cell) {
-        let asked = self.silences_asked.clone();
-        let turn = asked.fetch_add(1, Ordering::Relaxed) + 1;
+        let is_cancelled = self.silences.begin();
         self.spawn(move || {
-            let is_cancelled = || asked.load(Ordering::Relaxed) != turn;
-            let silences = find_silences(&report, cell, is_cancelled);
+            let silences = find_silences(&report, cell, &is_cancelled);
             (!is_cancelled()).then_some(Event::Silences { cell, silences })
+        });
+    }
+
+    pub fn compare_jobs(&self, report: Arc<Report>, cells: [Cell; 2]) {
+        let is_cancelled = self.comparisons.begin();
+        self.spawn(move || {
+            let compared = ComparedJobs::new(report, cells, &is_cancelled);
+            (!is_cancelled()).then_some(Event::Compared(compared))
+        });
+    }
+
+    pub fn find_warnings(&self, report: Arc<Report>, run: Option<usize>, cells: Vec<Cell>) {
+        self.spawn(move || {
+            let list = Warnings::of(&report, cells);
+            Some(Event::Warnings { report, run, list })
         });
     }
 

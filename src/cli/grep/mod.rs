@@ -3,7 +3,7 @@
 mod printer;
 mod search;
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use anyhow::{Result, anyhow};
 
@@ -11,10 +11,13 @@ use super::analyse;
 use super::args::{GlobalArgs, GrepArgs};
 use crate::engine::Report;
 use crate::history::Cell;
-use crate::render::paint::Paint;
+use crate::render::paint::{Paint, TextStyle};
+use crate::render::timeline::MatchHistory;
 use crate::search::{Case, Query, SearchPattern};
 use printer::LinePrefixes;
 use search::{MatchCounts, search};
+
+const SPARKLINE_WIDTH: usize = 30;
 
 pub fn run(args: &GrepArgs, global: &GlobalArgs, paint: Paint, out: &mut dyn Write) -> Result<u8> {
     let mut arguments = Vec::from_iter(args.pattern.clone());
@@ -30,6 +33,16 @@ pub fn run(args: &GrepArgs, global: &GlobalArgs, paint: Paint, out: &mut dyn Wri
     let counts = search(&report, args, &pattern, paint, out)?;
     if (args.count || args.files_with_matches) && !args.quiet {
         write_totals(&report, args, &counts, paint, out)?;
+    }
+
+    // A script that reads the matches gets nothing else.
+    if io::stdout().is_terminal()
+        && !args.quiet
+        && !args.json
+        && args.max_count.is_none()
+        && !args.files_with_matches
+    {
+        write_history(&report, &counts, paint, out)?;
     }
 
     let is_partly_unread = analyse::warn_of_unread(&report);
@@ -61,6 +74,26 @@ fn compile(patterns: &[String], args: &GrepArgs) -> Result<SearchPattern> {
     };
     SearchPattern::new(&query)
         .map_err(|why| anyhow!("bad pattern: {why}; -F searches for plain text"))
+}
+
+fn write_history(
+    report: &Report,
+    counts: &MatchCounts,
+    paint: Paint,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let by_run = counts
+        .iter()
+        .filter_map(|(cell, &count)| Some(((*cell)?.run, count)));
+    let Some(history) = MatchHistory::new(report, by_run, SPARKLINE_WIDTH) else {
+        return Ok(());
+    };
+    let sparkline = paint.with(TextStyle::Yellow, &history.sparkline);
+    writeln!(
+        out,
+        "\n{sparkline}  {}",
+        paint.with(TextStyle::Bold, &history.summary)
+    )
 }
 
 /// Prints the output of `-c` and `-l`.

@@ -106,6 +106,7 @@ fn join_steps(steps: Vec<StepAsJob>) -> Job {
     if let Some(first) = steps.first() {
         whole.log = first.job.log;
         whole.started = first.job.started;
+        whole.machine.clone_from(&first.job.machine);
         whole.may_fail = first.job.may_fail;
         verdict = first.step_log.verdict;
     }

@@ -243,6 +243,7 @@ impl AttemptTimeline<'_> {
         job.closing_line = CLOSING_LINE;
         job.log_version = json::text(&record["finishTime"]);
         job.facts.seconds = seconds(record);
+        job.set_machine(json::text(&record["workerName"]));
 
         let errors = errors_of(record);
         let abort = errors
@@ -285,6 +286,7 @@ impl AttemptTimeline<'_> {
             part.closing_line = CLOSING_LINE;
             part.log_version = json::text(&task["finishTime"]);
             part.facts.seconds = step.seconds;
+            part.facts.machine.clone_from(&job.facts.machine);
             part.set_step_log(number, step.name, job.status());
             parts.push(part);
         }

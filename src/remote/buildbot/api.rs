@@ -11,7 +11,8 @@ use crate::remote::http::{HttpClient, Result};
 
 /// The API returns only the properties that the query names.
 pub const PROPERTIES: &str = "property=got_revision&property=revision&property=branch\
-                              &property=buildername&property=basename&property=target_branch";
+                              &property=buildername&property=basename&property=target_branch\
+                              &property=workername";
 
 // The `results` of a build or a step.
 const SUCCESS: u64 = 0;

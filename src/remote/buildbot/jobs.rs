@@ -41,6 +41,7 @@ impl StepLister {
             let mut part = CiJob::new(api.page(&path), run, name.to_owned(), status(&step));
             part.log_version = step["complete_at"].as_f64().map(|time| time.to_string());
             part.facts.seconds = seconds(&step);
+            part.set_machine(json::text(api::property(build, "workername")));
             if logs.is_empty() {
                 part.set_step_log(parts.len() as u64, step_name, status(build));
                 parts.push(part);

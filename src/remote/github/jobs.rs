@@ -187,6 +187,7 @@ fn to_job(api: &Api, run: &Value, facts: &RunFacts, listed: &Value) -> Option<Ci
     job.closing_line = CLOSING_LINE;
     job.log_version = json::text(&listed["completed_at"]);
     job.facts.seconds = seconds(listed);
+    job.set_machine(json::text(&listed["runner_name"]));
     let steps = json::list(&listed["steps"]);
     job.facts.steps = steps.iter().filter_map(step).collect();
     if api::is_of_request(run) {

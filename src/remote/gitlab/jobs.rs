@@ -196,6 +196,7 @@ impl PipelineNode {
             _ => job.log = Some(self.project.url(&format!("jobs/{id}/trace"))),
         }
         job.closing_line = CLOSING_LINE;
+        job.set_machine(json::text(&listed["runner"]["description"]));
         if listed["erased_at"].is_null() {
             job.log_version = json::text(&listed["finished_at"]);
         }

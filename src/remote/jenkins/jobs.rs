@@ -11,7 +11,7 @@ use crate::remote::service::job::{self, ClosingLine};
 use crate::remote::service::{CiJob, FetchedTestReport};
 use crate::source::junit::{CaseOutcome, TestCaseResult};
 
-const FIELDS: &str = "number,url,result,building,inProgress,timestamp,duration";
+const FIELDS: &str = "number,url,result,building,inProgress,timestamp,duration,builtOn";
 const MOST_BUILDS: usize = 500;
 
 /// Without this filter, the reply includes every test's output.
@@ -178,6 +178,7 @@ fn to_job(api: &Api, run: &RunFacts, path: &str, name: String, build: &Value) ->
     }
     // The number alone is not enough: a job that is created again counts from 1 again.
     job.log_version = build["timestamp"].as_u64().map(|time| time.to_string());
+    job.set_machine(json::text(&build["builtOn"]));
     if let Some(milliseconds) = build["duration"].as_f64()
         && milliseconds > 0.0
     {

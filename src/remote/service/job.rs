@@ -125,6 +125,11 @@ impl CiJob {
         });
     }
 
+    /// A job that no machine has taken has none, or an empty name.
+    pub fn set_machine(&mut self, name: Option<String>) {
+        self.facts.machine = name.filter(|name| !name.is_empty()).map(Into::into);
+    }
+
     pub fn status(&self) -> Status {
         let status = self.facts.status.map(|known| known.status);
         status.unwrap_or_default()

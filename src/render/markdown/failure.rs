@@ -3,11 +3,11 @@
 use super::escape::{self, DETAIL_WIDTH, MESSAGE_WIDTH, NAME_WIDTH, PHRASE_WIDTH, code};
 use super::page::{BlockStyle, ItemKind, RankedPage};
 use super::quote::Quoter;
-use super::{linked, rank};
+use super::{linked, of_known, rank};
 use crate::engine::{Report, ShownFinding};
 use crate::history::Cell;
 use crate::model::{DiagnosedJob, Failure, Finding, Step};
-use crate::render::facts::{self, Fact, FactKind, FactValue, OptionalFacts};
+use crate::render::fields::{self, Field, FieldKind, FieldValue, OptionalFields};
 use crate::render::{attribution, words};
 
 const STEPS_WIDTH: usize = 160;
@@ -40,7 +40,7 @@ impl Section<'_> {
         );
 
         page.start_block("", BlockStyle::Plain);
-        self.add_facts(page, quoter, job);
+        self.add_fields(page, quoter, job);
         quoter.add_finding(page, job, finding, self.rank_offset);
         if let Some(reproduce) = &finding.reproduce {
             self.add_command(page, quoter, job, &reproduce.to_string());
@@ -79,19 +79,23 @@ impl Section<'_> {
         }
     }
 
-    fn add_facts(&self, page: &mut RankedPage, quoter: &mut Quoter, job: &DiagnosedJob) {
-        let optional = OptionalFacts {
+    fn add_fields(&self, page: &mut RankedPage, quoter: &mut Quoter, job: &DiagnosedJob) {
+        let optional = OptionalFields {
             commits: self.failure.leads(),
             versions: self.is_first_of_step,
         };
-        let facts = facts::of_failure(self.report, self.failure, &self.example, optional);
-        let of_kind = |kind| facts.iter().filter(move |fact| fact.kind == kind);
-        let clause = |fact: &Fact| format!("{} {}", fact.title, code(&fact.joined(), DETAIL_WIDTH));
+        let fields = fields::of_failure(self.report, self.failure, &self.example, optional);
+        let of_kind = |kind| fields.iter().filter(move |field| field.kind == kind);
+        let clause =
+            |field: &Field| format!("{} {}", field.title, code(&field.joined(), DETAIL_WIDTH));
 
-        for location in of_kind(FactKind::Location) {
+        for location in of_kind(FieldKind::Location) {
             self.add_bullet(page, clause(location), rank::ESSENTIAL);
         }
-        if let sides @ [_, _] = &Vec::from_iter(of_kind(FactKind::AssertionValue))[..] {
+        if let Some(known) = &self.failure.known {
+            self.add_bullet(page, of_known(known), rank::CONTEXT);
+        }
+        if let sides @ [_, _] = &Vec::from_iter(of_kind(FieldKind::AssertionValue))[..] {
             let mut clauses = Vec::new();
             for side in sides {
                 let masked = quoter.masker.mask(&side.joined());
@@ -100,25 +104,25 @@ impl Section<'_> {
             self.add_bullet(page, clauses.join(", "), rank::LISTS);
         }
         let (mut place, rank) = self.place(job);
-        for detail in of_kind(FactKind::MinorDetail).chain(of_kind(FactKind::Detail)) {
+        for detail in of_kind(FieldKind::MinorDetail).chain(of_kind(FieldKind::Detail)) {
             place += &format!(", {}", clause(detail));
         }
         self.add_bullet(page, place, rank);
-        for rival in of_kind(FactKind::Rival) {
-            let FactValue { text, line } = &rival.values[0];
+        for rival in of_kind(FieldKind::Rival) {
+            let FieldValue { text, line } = &rival.values[0];
             let line = line.unwrap_or_default();
             let message = code(text, DETAIL_WIDTH);
             let text = format!("{}, at line {line}: {message}", rival.title);
             self.add_bullet(page, text, rank::CONTEXT);
         }
         self.add_claims(page);
-        for since in of_kind(FactKind::Since) {
+        for since in of_kind(FieldKind::Since) {
             self.add_bullet(page, clause(since), rank::LISTS);
         }
-        for targets in of_kind(FactKind::Targets) {
+        for targets in of_kind(FieldKind::Targets) {
             self.add_list(page, targets, ItemKind::Target);
         }
-        for list in of_kind(FactKind::List) {
+        for list in of_kind(FieldKind::List) {
             self.add_list(page, list, ItemKind::Detail);
         }
     }
@@ -159,7 +163,7 @@ impl Section<'_> {
         }
     }
 
-    fn add_list(&self, page: &mut RankedPage, list: &Fact, kind: ItemKind) {
+    fn add_list(&self, page: &mut RankedPage, list: &Field, kind: ItemKind) {
         for (position, value) in (0..).zip(&list.values) {
             let text = format!("- {} {}", list.title, code(&value.text, MESSAGE_WIDTH));
             page.add(text, kind, rank::LISTS + 3 * position + self.rank_offset);

@@ -9,14 +9,15 @@ mod rank;
 mod tests;
 
 use std::collections::HashSet;
+use std::io::{self, Write};
 use std::ops::Range;
 
 use super::words::{self, StatusIcon};
 use crate::engine::{Report, ShownFinding, muted_notes};
 use crate::history::Cell;
-use crate::model::{DiagnosedJob, Failure, Finding, Role, Status};
+use crate::model::{DiagnosedJob, Failure, Finding, Known, Role, Status};
 use crate::text::duration;
-use escape::{DETAIL_WIDTH, NAME_WIDTH, PHRASE_WIDTH, cell, code, link};
+use escape::{DETAIL_WIDTH, MESSAGE_WIDTH, NAME_WIDTH, PHRASE_WIDTH, cell, code, link};
 use failure::Section;
 use page::{BlockStyle, ItemKind, RankedPage};
 use quote::Quoter;
@@ -64,11 +65,27 @@ pub fn of_report(report: &Report, budget: Option<u64>, all: bool) -> String {
     }
 }
 
-/// Only the notes on what could not be read or was muted.
-pub fn of_problems(report: &Report) -> String {
+/// Ends a table with the notes on what could not be read or was muted.
+pub fn write_problems(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let mut page = RankedPage::default();
     add_problems(&mut page, report);
-    page.within(USUAL_BUDGET)
+    match page.within(USUAL_BUDGET) {
+        notes if notes.trim().is_empty() => Ok(()),
+        notes => write!(out, "\n{notes}"),
+    }
+}
+
+/// The note is in a code span too, since a checkout's config may come from a stranger.
+pub fn of_known(known: &Known) -> String {
+    let mut text = "Known:".to_owned();
+    if let Some(note) = &known.note {
+        text += &format!(" {}", code(note, MESSAGE_WIDTH));
+    }
+    if let Some(address) = &known.link {
+        let label = code(address, DETAIL_WIDTH);
+        text += &format!(" {}", link(&label, address).unwrap_or(label));
+    }
+    text
 }
 
 /// A report of one failure, as it appears in the job `cell`.
@@ -193,6 +210,7 @@ fn needs_only_one_line(failure: &Failure, example: &ShownFinding) -> bool {
     let has_past = failure.claims.history.is_some() || failure.claims.on_base.is_some();
     !failure.leads()
         && !has_past
+        && failure.known.is_none()
         && !example.finding.is_of_tests()
         && example.finding.extent.lines() == 1
 }
@@ -225,7 +243,10 @@ fn add_past(page: &mut RankedPage, report: &Report, failures: &[Failure]) {
         let history = words::history_of(failure).unwrap_or_default();
         let runs = code(&words::runs_with(report, failure), NAME_WIDTH);
         let message = code(&failure.message, DETAIL_WIDTH);
-        let text = format!("- {history} ({runs}): {message}");
+        let mut text = format!("- {history} ({runs}): {message}");
+        if let Some(known) = &failure.known {
+            text += &format!(" · {}", of_known(known));
+        }
         page.add(text, ItemKind::Failure, rank::PAST + position);
     }
     let unlisted = failures.len().saturating_sub(MOST_FAILURES);

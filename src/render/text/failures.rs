@@ -5,7 +5,7 @@ use std::io;
 use super::{MESSAGE_WIDTH, MOST_IN_BRIEF, Printer, WIDTH};
 use crate::engine::ShownFinding;
 use crate::model::{Failure, Finding, Recurrence, Role};
-use crate::render::facts::{self, Fact, FactKind, OptionalFacts};
+use crate::render::fields::{self, Field, FieldKind, OptionalFields};
 use crate::render::paint::TextStyle;
 use crate::render::{attribution, words};
 use crate::text::count;
@@ -43,6 +43,26 @@ pub fn print(printer: &mut Printer, failures: &[&Failure], all: bool) -> io::Res
     print_totals(printer, others.len().saturating_sub(most_in_brief))
 }
 
+/// Prints `failures` in full for as long as they end by the row `last`, and the first in any case.
+pub fn print_up_to_row(printer: &mut Printer, failures: &[Failure], last: usize) -> io::Result<()> {
+    let mut shown = 0;
+    for failure in failures {
+        let last = if shown == 0 { usize::MAX } else { last };
+        if !printer.print_if_within(last, |printer| print_in_full(printer, failure))? {
+            break;
+        }
+        shown += 1;
+    }
+    if shown < failures.len() {
+        let more = failures.len() - shown;
+        printer.blank_row()?;
+        printer.dim_row(&format!(
+            "{more} more failing now: --all shows every failure in full"
+        ))?;
+    }
+    print_totals(printer, 0)
+}
+
 /// Prints a line for each failure that only earlier runs have.
 pub fn print_past(printer: &mut Printer, failures: &[Failure]) -> io::Result<()> {
     if failures.is_empty() {
@@ -61,6 +81,7 @@ pub fn print_past(printer: &mut Printer, failures: &[Failure]) -> io::Result<()>
             (TextStyle::Plain, &clip(&failure.message, MESSAGE_WIDTH)),
             (TextStyle::Dim, &format!("  ({runs})")),
         ])?;
+        print_known(printer, failure)?;
     }
     if failures.len() > MOST_PAST {
         printer.dim_row(&format!("  and {} more", failures.len() - MOST_PAST))?;
@@ -85,7 +106,18 @@ fn print_in_brief(printer: &mut Printer, failure: &Failure) -> io::Result<()> {
     }
     notes.extend(words::history_of(failure).map(str::to_owned));
     notes.extend(attribution::on_base(printer.report, failure));
-    printer.brief(&example.finding, &failure.message, &notes)
+    printer.brief(&example.finding, &failure.message, &notes)?;
+    print_known(printer, failure)
+}
+
+/// Follows a failure that has only one row.
+fn print_known(printer: &mut Printer, failure: &Failure) -> io::Result<()> {
+    match attribution::known(failure) {
+        Some(known) => {
+            printer.whole_row(&[(TextStyle::Dim, "    known: "), (TextStyle::Plain, &known)])
+        }
+        None => Ok(()),
+    }
 }
 
 /// Prints counts of everything that was not listed.
@@ -131,24 +163,24 @@ fn print_in_full(printer: &mut Printer, failure: &Failure) -> io::Result<()> {
     let Some(example) = ShownFinding::of(report, failure) else {
         return Ok(());
     };
-    let optional = OptionalFacts {
+    let optional = OptionalFields {
         commits: true,
         versions: true,
     };
-    let mut facts = facts::of_failure(report, failure, &example, optional);
-    let rival = facts.pop_if(|fact| fact.kind == FactKind::Rival);
+    let mut fields = fields::of_failure(report, failure, &example, optional);
+    let rival = fields.pop_if(|field| field.kind == FieldKind::Rival);
     let finding = &example.finding;
     printer.blank_row()?;
     print_heading(printer, failure, finding)?;
-    for fact in &facts {
-        print_fact(printer, fact)?;
+    for field in &fields {
+        print_field(printer, field)?;
     }
     if let Some(reproduce) = &finding.reproduce {
         print_command(printer, &reproduce.to_string())?;
     }
     print_place_in_log(printer, finding)?;
     if let Some(rival) = rival {
-        print_fact(printer, &rival)?;
+        print_field(printer, &rival)?;
     }
     printer.blank_row()?;
     printer.excerpt(finding)
@@ -171,26 +203,34 @@ fn print_heading(printer: &mut Printer, failure: &Failure, finding: &Finding) ->
         label = format!("Earlier {}", label.to_lowercase());
         style = TextStyle::Bold;
     }
-    printer.row(&[
-        (style, &label),
-        (TextStyle::Bold, &format!(": {}", failure.message)),
-    ])
+    printer.wrapped_row(
+        (style, &format!("{label}: ")),
+        (TextStyle::Bold, &failure.message),
+    )
 }
 
-fn print_fact(printer: &mut Printer, fact: &Fact) -> io::Result<()> {
-    let style = match fact.kind {
-        FactKind::List | FactKind::Targets | FactKind::AssertionValue => {
-            return print_list(printer, fact);
+fn print_field(printer: &mut Printer, field: &Field) -> io::Result<()> {
+    let style = match field.kind {
+        FieldKind::List | FieldKind::Targets | FieldKind::AssertionValue => {
+            return print_list(printer, field);
         }
-        FactKind::Heading => return printer.dim_row(&format!("  {}", fact.joined())),
-        FactKind::Rival => return print_rival(printer, fact),
-        FactKind::Location => TextStyle::Cyan,
-        FactKind::Base { is_own: true } => TextStyle::Red,
+        FieldKind::Heading => return printer.dim_row(&format!("  {}", field.joined())),
+        FieldKind::Known => {
+            let values = field.values.iter().map(|value| &*value.text);
+            let text = Vec::from_iter(values).join(" ");
+            return printer.whole_row(&[
+                (TextStyle::Dim, &margin(field.label)),
+                (TextStyle::Plain, &text),
+            ]);
+        }
+        FieldKind::Rival => return print_rival(printer, field),
+        FieldKind::Location => TextStyle::Cyan,
+        FieldKind::Base { is_own: true } => TextStyle::Red,
         _ => TextStyle::Plain,
     };
     printer.row(&[
-        (TextStyle::Dim, &margin(fact.label)),
-        (style, &fact.joined()),
+        (TextStyle::Dim, &margin(field.label)),
+        (style, &field.joined()),
     ])
 }
 
@@ -199,37 +239,36 @@ fn margin(label: &str) -> String {
 }
 
 /// The first few values, one to a row.
-fn print_list(printer: &mut Printer, fact: &Fact) -> io::Result<()> {
-    let mut label = fact.label;
-    for value in fact.values.iter().take(MOST_LISTED) {
+fn print_list(printer: &mut Printer, field: &Field) -> io::Result<()> {
+    let mut label = field.label;
+    for value in field.values.iter().take(MOST_LISTED) {
         printer.row(&[
             (TextStyle::Dim, &margin(label)),
             (TextStyle::Plain, &clip(&value.text, WIDTH)),
         ])?;
         label = "";
     }
-    if fact.count > MOST_LISTED {
-        let more = fact.count - MOST_LISTED;
+    if field.count > MOST_LISTED {
+        let more = field.count - MOST_LISTED;
         printer.dim_row(&format!("{}and {more} more", margin("")))?;
     }
     Ok(())
 }
 
-fn print_rival(printer: &mut Printer, fact: &Fact) -> io::Result<()> {
-    let rival = &fact.values[0];
+fn print_rival(printer: &mut Printer, field: &Field) -> io::Result<()> {
+    let rival = &field.values[0];
     let line = rival.line.unwrap_or_default();
     printer.row(&[
-        (TextStyle::Dim, &margin(fact.label)),
+        (TextStyle::Dim, &margin(field.label)),
         (TextStyle::Yellow, &clip(&rival.text, MESSAGE_WIDTH)),
         (TextStyle::Dim, &format!("  (line {line})")),
     ])
 }
 
-/// A command is never cut, since half of one is of no use.
 fn print_command(printer: &mut Printer, command: &str) -> io::Result<()> {
     let mut prefix = "  redo ";
     for line in command.lines() {
-        printer.row(&[(TextStyle::Dim, prefix), (TextStyle::Plain, line)])?;
+        printer.whole_row(&[(TextStyle::Dim, prefix), (TextStyle::Plain, line)])?;
         prefix = "     │ ";
     }
     Ok(())
@@ -241,7 +280,7 @@ fn print_place_in_log(printer: &mut Printer, finding: &Finding) -> io::Result<()
     if finding.count > 1 {
         times = format!("  ({} times)", finding.count);
     }
-    printer.row(&[
+    printer.whole_row(&[
         (TextStyle::Dim, &margin("log")),
         (TextStyle::Plain, &format!("{source}:{}", finding.line)),
         (TextStyle::Dim, &times),

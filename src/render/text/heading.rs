@@ -1,23 +1,22 @@
 //! The top of the text report: one job's verdict, the jobs of one run, or the matrix of jobs by runs.
 
+use std::collections::BTreeSet;
 use std::io;
 
-use super::{MOST_IN_BRIEF, Printer, run_headings};
+use super::{BULLET, MOST_IN_BRIEF, Printer, RunColumns};
 use crate::engine::{Grouping, Report};
 use crate::history::Cell;
 use crate::model::{DiagnosedJob, Finding, Role, Run, Status, Step};
 use crate::render::paint::TextStyle;
+use crate::render::timeline;
 use crate::render::words::{self, StatusIcon};
-use crate::text::width::{clip, clip_middle, pad, width};
+use crate::text::width::{clip, clip_distinct, pad, width};
 use crate::text::{count, duration};
 
 const STEP_WIDTH: usize = 60;
 
-/// The matrix has a column for this many of the newest runs.
-const MOST_COLUMNS: usize = 100;
 const NAME_WIDTH: usize = 48;
 const EXPLANATION_WIDTH: usize = 100;
-const BULLET: &str = "  · ";
 
 pub fn print_job(printer: &mut Printer, cell: Cell) -> io::Result<()> {
     let report = printer.report;
@@ -100,24 +99,34 @@ pub fn print_runs(printer: &mut Printer) -> io::Result<()> {
     let Some(newest) = runs.len().checked_sub(1) else {
         return Ok(());
     };
-    print_heading(printer, newest, "")?;
-    printer.test_counts(&runs[newest].jobs)?;
-    print_grouping(printer)?;
-    printer.blank_row()?;
+    print_newest_run(printer)?;
     if newest == 0 {
         return print_jobs(printer, &runs[0]);
     }
     print_earlier_runs(printer, newest)?;
     printer.blank_row()?;
-    print_matrix(printer)?;
-    print_unexplained(printer)
+    print_matrix(printer, usize::MAX)?;
+    print_unexplained(printer, usize::MAX)
+}
+
+/// The report has at least one run.
+pub fn print_newest_run(printer: &mut Printer) -> io::Result<()> {
+    let runs = &printer.report.runs;
+    let newest = runs.len() - 1;
+    print_heading(printer, newest, "")?;
+    printer.test_counts(&runs[newest].jobs)?;
+    print_grouping(printer)?;
+    printer.blank_row()
 }
 
 /// `run` is the report's only one.
 fn print_jobs(printer: &mut Printer, run: &Run<DiagnosedJob>) -> io::Result<()> {
     let mut cells = printer.report.runs.rows();
     cells.sort_by_key(|cell| run.jobs[cell.job].status);
-    for (cell, name) in cells.iter().zip(padded_names(printer.report, &cells)) {
+    for (cell, name) in cells
+        .iter()
+        .zip(padded_names(printer.report, &cells, NAME_WIDTH))
+    {
         let job = &run.jobs[cell.job];
         let icon = StatusIcon::of(printer.report, Some(*cell));
         let time = job.seconds.map(duration).unwrap_or_default();
@@ -189,58 +198,56 @@ fn print_grouping(printer: &mut Printer) -> io::Result<()> {
 }
 
 /// The jobs' short names, all of one width.
-fn padded_names(report: &Report, cells: &[Cell]) -> Vec<String> {
+fn padded_names(report: &Report, cells: &[Cell], most: usize) -> Vec<String> {
     let names = words::short_names(report, cells);
     let widest = names.iter().map(|name| width(name)).max().unwrap_or(0);
-    let columns = widest.min(NAME_WIDTH);
-    let fit = |name: &String| pad(&clip_middle(name, columns), columns);
-    names.iter().map(fit).collect()
+    let columns = widest.min(most);
+    let clipped = clip_distinct(&names, columns);
+    clipped.iter().map(|name| pad(name, columns)).collect()
 }
 
-/// Prints a row for each job and a column for each run, and then a legend.
-fn print_matrix(printer: &mut Printer) -> io::Result<()> {
+/// Prints a row for each of the first `most` jobs and a column for each run, and then a legend.
+pub fn print_matrix(printer: &mut Printer, most: usize) -> io::Result<()> {
     let report = printer.report;
-    let rows = report.runs.rows();
-    let names = padded_names(report, &rows);
-    let runs = report.runs.newest(MOST_COLUMNS);
-    let columns = words::heading_width(report);
-
+    let (rows, widest_name, gap) = match timeline::is_long_history(report) {
+        true => (
+            words::jobs_by_trouble(&report.runs),
+            NAME_WIDTH.min(printer.columns() / 3),
+            " ",
+        ),
+        false => (report.runs.rows(), NAME_WIDTH, ""),
+    };
+    let names = padded_names(report, &rows, widest_name);
     let name_width = names.first().map_or(0, |name| width(name));
-    let indent = " ".repeat(width(BULLET) + name_width);
-    printer.dim_row(&(indent + &run_headings(report, runs.clone())))?;
+    let indent = " ".repeat(width(BULLET) + name_width + gap.len());
+    let columns = RunColumns::new(report, printer.columns().saturating_sub(indent.len()));
+    printer.dim_row(&(indent + &columns.heading(report)))?;
 
-    let mut used_icons = Vec::new();
-    for (&row, name) in rows.iter().zip(names) {
-        let mut parts = vec![(TextStyle::Plain, format!("{BULLET}{name}"))];
-        for run in runs.clone() {
-            let cell = report.runs.counterpart(row, run);
-            let icon = StatusIcon::of(report, cell);
-            parts.push((icon.into(), format!(" {:>columns$}", icon.sign())));
-            if !used_icons.contains(&icon) {
-                used_icons.push(icon);
-            }
+    let mut meanings = BTreeSet::new();
+    for (&row, name) in rows.iter().zip(names).take(most) {
+        let mut parts = vec![(TextStyle::Plain, format!("{BULLET}{name}{gap}"))];
+        for run in columns.runs.clone() {
+            let icon = StatusIcon::of(report, report.runs.counterpart(row, run));
+            let sign = icon.sign_among(columns.is_dense());
+            parts.push((icon.into(), columns.cell(sign)));
+            meanings.insert((sign, icon.word()));
         }
         printer.row_of(&parts)?;
     }
-
-    let meaning = |icon: &StatusIcon| format!("{} {}", icon.sign(), icon.word());
-    let mut legend: Vec<_> = used_icons.iter().map(meaning).collect();
-    legend.sort();
-    legend.dedup();
-    if runs.start > 0 {
-        legend.push(format!("({} not shown)", count(runs.start, "earlier run")));
+    if rows.len() > most {
+        printer.dim_row(&format!("    and {}", count(rows.len() - most, "more job")))?;
     }
-    printer.dim_row(&format!("    {}", legend.join("   ")))
+    printer.dim_row(&columns.legend(meanings))
 }
 
-/// Prints the jobs that are red now and have no cause.
-fn print_unexplained(printer: &mut Printer) -> io::Result<()> {
+/// Prints the first `most` jobs that are red now and have no cause.
+pub fn print_unexplained(printer: &mut Printer, most: usize) -> io::Result<()> {
     let report = printer.report;
     let cells = words::unexplained_jobs(&report.runs);
     if !cells.is_empty() {
         printer.blank_row()?;
     }
-    for cell in cells {
+    for &cell in cells.iter().take(most) {
         let (run, job) = (&report.runs[cell.run], report.runs.at(cell));
         let why = words::explanation(report, cell).unwrap_or_default();
         printer.row(&[
@@ -248,6 +255,9 @@ fn print_unexplained(printer: &mut Printer) -> io::Result<()> {
             (TextStyle::Plain, &format!("{} in {}: ", job.name, run.name)),
             (TextStyle::Yellow, &why),
         ])?;
+    }
+    if cells.len() > most {
+        printer.dim_row(&format!("  and {} more", cells.len() - most))?;
     }
     Ok(())
 }

@@ -3,18 +3,21 @@
 mod explain;
 mod failures;
 mod heading;
+mod run_columns;
 
 use std::io::{self, Write};
-use std::ops::Range;
 
 use super::excerpt::excerpt;
 use super::paint::{Paint, TextStyle};
 use super::words::{self, StatusIcon};
-use super::{ReportOptions, run_delta};
+use super::{ReportOptions, run_delta, timeline, triage};
 use crate::engine::Report;
 use crate::history::Cell;
 use crate::model::{DiagnosedJob, Failure, Finding, Status};
-use crate::text::width::clip;
+use crate::text::sanitized;
+use crate::text::width::{clip, fit, pad, width, wrap};
+
+pub use run_columns::RunColumns;
 
 const MOST_PROBLEMS: usize = 12;
 
@@ -25,23 +28,59 @@ pub const MESSAGE_WIDTH: usize = 110;
 pub const WIDTH: usize = 160;
 
 const EXCERPT_ROWS: usize = 18;
+/// The width that tables fit in when the output is no terminal.
+const USUAL_COLUMNS: usize = 132;
+/// No row starts with log text, so a name comes after this.
+pub const BULLET: &str = "  · ";
+
+/// The report of a long history gives this many rows to the triage table and to the matrix. The present failures then
+/// fill it up to `LONG_REPORT_ROWS`, which leaves room for the notes within 120 lines.
+const TRIAGE_ROWS: usize = 20;
+const MATRIX_ROWS: usize = 12;
+const LONG_REPORT_ROWS: usize = 102;
 
 pub fn write(report: &Report, options: &ReportOptions, out: &mut dyn Write) -> io::Result<()> {
-    let printer = &mut Printer::new(report, options.paint, out);
+    let mut printer = Printer::new(report, options.paint, out);
+    let printer = &mut printer;
+    if timeline::is_long_history(report) {
+        printer.is_fitted = true;
+        print_long_history(printer, options.all)?;
+    } else {
+        print_few_runs(printer, options.all)?;
+    }
+    if options.explain {
+        explain::print_evidence(printer)?;
+        explain::print_ranking(printer)?;
+    }
+    print_problems(printer)
+}
+
+fn print_few_runs(printer: &mut Printer, all: bool) -> io::Result<()> {
+    let report = printer.report;
     match &report.runs[..] {
         [run] if run.jobs.len() == 1 && words::verdict_remark(run).is_none() => {
             heading::print_job(printer, Cell::default())?
         }
         _ => heading::print_runs(printer)?,
     }
-    let (in_full, past) = report.history.failures_to_show(options.all);
-    failures::print(printer, &Vec::from_iter(in_full), options.all)?;
-    failures::print_past(printer, past)?;
-    if options.explain {
-        explain::print_evidence(printer)?;
-        explain::print_ranking(printer)?;
+    let (in_full, past) = report.history.failures_to_show(all);
+    failures::print(printer, &Vec::from_iter(in_full), all)?;
+    failures::print_past(printer, past)
+}
+
+/// The triage table stands for the list of runs and for the past failures.
+fn print_long_history(printer: &mut Printer, all: bool) -> io::Result<()> {
+    let limit = |rows| if all { usize::MAX } else { rows };
+    heading::print_newest_run(printer)?;
+    triage::print_table(printer, limit(TRIAGE_ROWS))?;
+    printer.blank_row()?;
+    heading::print_matrix(printer, limit(MATRIX_ROWS))?;
+    heading::print_unexplained(printer, limit(MOST_IN_BRIEF))?;
+    let (in_full, _) = printer.report.history.failures_to_show(all);
+    if all {
+        return failures::print(printer, &Vec::from_iter(in_full), all);
     }
-    print_problems(printer)
+    failures::print_up_to_row(printer, in_full, LONG_REPORT_ROWS)
 }
 
 /// The report of a command that has just ended: that run, with the earlier ones only as its history.
@@ -81,11 +120,52 @@ pub struct Printer<'a> {
     pub report: &'a Report,
     paint: Paint,
     out: &'a mut dyn Write,
+    /// Rows are cut to the terminal's width.
+    is_fitted: bool,
+    /// How many rows have been printed.
+    rows: usize,
 }
 
 impl<'a> Printer<'a> {
     pub fn new(report: &'a Report, paint: Paint, out: &'a mut dyn Write) -> Self {
-        Self { report, paint, out }
+        Self {
+            report,
+            paint,
+            out,
+            is_fitted: false,
+            rows: 0,
+        }
+    }
+
+    pub fn fitted(report: &'a Report, paint: Paint, out: &'a mut dyn Write) -> Self {
+        Self {
+            is_fitted: true,
+            ..Self::new(report, paint, out)
+        }
+    }
+
+    pub fn columns(&self) -> usize {
+        self.paint.columns.unwrap_or(USUAL_COLUMNS)
+    }
+
+    /// Prints what `print` does, unless that would go past the row `last`. Returns whether it did.
+    fn print_if_within(
+        &mut self,
+        last: usize,
+        print: impl FnOnce(&mut Printer) -> io::Result<()>,
+    ) -> io::Result<bool> {
+        let mut bytes = Vec::new();
+        let mut draft = Printer {
+            out: &mut bytes,
+            ..*self
+        };
+        print(&mut draft)?;
+        if draft.rows > last {
+            return Ok(false);
+        }
+        self.rows = draft.rows;
+        self.out.write_all(&bytes)?;
+        Ok(true)
     }
 
     /// No row starts with log text, so none can be taken for a CI's command.
@@ -95,19 +175,61 @@ impl<'a> Printer<'a> {
 
     /// For parts that are collected as owned strings.
     pub fn row_of(&mut self, parts: &[(TextStyle, impl AsRef<str>)]) -> io::Result<()> {
+        let room = if self.is_fitted {
+            self.columns()
+        } else {
+            usize::MAX
+        };
+        self.row_within(parts, room)
+    }
+
+    /// For a command, a path or a link, since half of one is of no use.
+    fn whole_row(&mut self, parts: &[(TextStyle, &str)]) -> io::Result<()> {
+        self.row_within(parts, usize::MAX)
+    }
+
+    fn row_within(
+        &mut self,
+        parts: &[(TextStyle, impl AsRef<str>)],
+        mut room: usize,
+    ) -> io::Result<()> {
         let mut row = String::new();
         for (style, text) in parts {
             // Azure Pipelines and older runners act on these anywhere in a line.
             let defused = text.as_ref().replace("##[", "## [");
-            row += &self
-                .paint
-                .with(*style, &defused.replace("##vso[", "## vso["));
+            let mut text = defused.replace("##vso[", "## vso[");
+            if room < usize::MAX {
+                text = fit(&text, room);
+                room -= width(&text).min(room);
+            }
+            row += &self.paint.with(*style, &text);
         }
+        self.rows += 1;
         writeln!(self.out, "{}", row.trim_end())
     }
 
+    /// Prints a text after its label. Where rows are fitted, it goes on in further rows.
+    fn wrapped_row(
+        &mut self,
+        label: (TextStyle, &str),
+        (style, text): (TextStyle, &str),
+    ) -> io::Result<()> {
+        const MOST_ROWS: usize = 6;
+        if !self.is_fitted {
+            return self.row(&[label, (style, text)]);
+        }
+        let margin = pad("  ·", width(label.1));
+        let room = self.columns().saturating_sub(width(&margin)).max(1);
+        let mut start = label;
+        for row in wrap(&sanitized(text), room, MOST_ROWS) {
+            self.row(&[start, (style, &row)])?;
+            start = (TextStyle::Dim, &margin);
+        }
+        Ok(())
+    }
+
     pub fn blank_row(&mut self) -> io::Result<()> {
-        writeln!(self.out)
+        self.row(&[])
     }
 
     pub fn dim_row(&mut self, text: &str) -> io::Result<()> {
@@ -199,13 +321,6 @@ fn is_listed_in(failure: &Failure, run: usize) -> bool {
     sightings.any(|seen| seen.run == run && seen.finding.is_some())
 }
 
-/// The runs' headings, each right-aligned in its column.
-pub fn run_headings(report: &Report, runs: Range<usize>) -> String {
-    let columns = words::heading_width(report);
-    let heading = |run| format!(" {:>columns$}", words::run_heading(report, run));
-    runs.map(heading).collect()
-}
-
 /// The notes that end a report.
 pub fn print_problems(printer: &mut Printer) -> io::Result<()> {
     let mut problems: Vec<_> = printer.report.problems.iter().collect();
@@ -220,7 +335,7 @@ pub fn print_problems(printer: &mut Printer) -> io::Result<()> {
             TextStyle::Dim
         };
         let note = format!("note: {}: {}", problem.source, problem.message);
-        printer.row(&[(style, &note)])?;
+        printer.whole_row(&[(style, &note)])?;
     }
     if problems.len() > MOST_PROBLEMS {
         let more = problems.len() - MOST_PROBLEMS;

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use super::{Choice, moved_by};
 use crate::line::Position;
 use crate::model::{Finding, Frame, Role, StatusFrom};
-use crate::render::facts::{self, Fact, FactKind};
+use crate::render::fields::{self, Field, FieldKind};
 use crate::source::preview::PreviewRequest;
 use crate::tui::state::State;
 use crate::tui::state::panes::{DetailRow, DetailState, PreviewState};
@@ -16,7 +16,9 @@ pub fn rows(state: &State) -> Vec<DetailRow> {
         return Vec::new();
     };
     let detail = &state.detail;
+    let fields = fields_of(state);
     let mut rows = Vec::new();
+    push_fields(&fields, FieldKind::Known, &mut rows);
     if finding.rival.is_some() {
         rows.push(DetailRow::Rival);
     }
@@ -35,10 +37,9 @@ pub fn rows(state: &State) -> Vec<DetailRow> {
         rows.push(DetailRow::ItemsHeading);
         rows.extend((0..finding.items.len()).map(DetailRow::Item));
     }
-    let facts = facts_of(state);
-    push_facts(&facts, FactKind::Detail, &mut rows);
+    push_fields(&fields, FieldKind::Detail, &mut rows);
     if !rows.is_empty() || finding.targets.len() > 1 {
-        push_facts(&facts, FactKind::MinorDetail, &mut rows);
+        push_fields(&fields, FieldKind::MinorDetail, &mut rows);
     }
     if finding.targets.len() > 1 {
         rows.push(DetailRow::TargetsHeading);
@@ -49,19 +50,22 @@ pub fn rows(state: &State) -> Vec<DetailRow> {
     rows
 }
 
-/// The labelled facts of the detail pane's finding.
-pub fn facts_of(state: &State) -> Vec<Fact> {
+/// The labelled fields of the detail pane's finding.
+pub fn fields_of(state: &State) -> Vec<Field> {
     match (state.job(), state.detail_finding()) {
-        (Some(job), Some(finding)) => facts::details(job, finding),
+        (Some(job), Some(finding)) => {
+            let failure = state.report().history.failure_of(state.cell, finding);
+            fields::details(job, finding, failure)
+        }
         _ => Vec::new(),
     }
 }
 
-fn push_facts(facts: &[Fact], kind: FactKind, rows: &mut Vec<DetailRow>) {
-    for (fact, of_kind) in facts.iter().enumerate() {
+fn push_fields(fields: &[Field], kind: FieldKind, rows: &mut Vec<DetailRow>) {
+    for (field, of_kind) in fields.iter().enumerate() {
         if of_kind.kind == kind {
             let values = 0..of_kind.values.len();
-            rows.extend(values.map(|value| DetailRow::Fact { fact, value }));
+            rows.extend(values.map(|value| DetailRow::Field { field, value }));
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::text::width::{breaks, wrap};
 use crate::tui::state::State;
 use crate::tui::state::panes::FailureEntry;
 
-/// A failure has a row for its message and one for its facts.
+/// A failure has a row for its message and one for its remarks.
 const ROWS_EACH: usize = 2;
 const MOST_MESSAGE_ROWS: usize = 3;
 
@@ -28,7 +28,7 @@ pub enum FailureRowKind {
         /// The number of rows in the message.
         count: usize,
     },
-    Facts,
+    Remarks,
     Target(usize),
 }
 
@@ -83,7 +83,7 @@ pub fn rows(state: &State, columns: usize, height: usize) -> Vec<FailureRow> {
             count: wrapped,
         });
         let targets = (0..listed_targets(state, failure)).map(FailureRowKind::Target);
-        for kind in message.chain([FailureRowKind::Facts]).chain(targets) {
+        for kind in message.chain([FailureRowKind::Remarks]).chain(targets) {
             rows.push(FailureRow {
                 failure: position,
                 kind,

@@ -2,8 +2,9 @@
 
 use super::detail;
 use crate::model::{Role, Status};
+use crate::render::timeline::is_long_history;
 use crate::tui::actions::Direction::{Back, Forward};
-use crate::tui::actions::{Action, Pane, Switch};
+use crate::tui::actions::{Action, Move, Pane, Switch};
 use crate::tui::state::{BuildState, State};
 
 pub struct Hint {
@@ -19,6 +20,10 @@ struct Hints<'a> {
 pub fn hints(state: &State) -> Vec<Hint> {
     let list = Vec::new();
     let mut hints = Hints { state, list };
+    if state.panes.focus.fills_screen() {
+        hints.add_for_view();
+        return hints.list;
+    }
     hints.add_for_modes();
     hints.add_for_build();
     hints.add_for_focused_pane();
@@ -45,6 +50,27 @@ impl Hints<'_> {
         marks.any(|mark| is_wanted(mark.role))
     }
 
+    fn add_for_view(&mut self) {
+        self.add_as(&[Action::Open], "to the log");
+        if self.state.panes.focus == Pane::Triage {
+            self.add_as(&[Action::Search], "filter");
+            self.add(&[Action::Sort]);
+            self.add_as(&[Action::Cancel], "back");
+            self.add(&[Action::SideBySide]);
+            self.add(&[Action::Attribution]);
+            return;
+        }
+        self.add_as(&[Action::Match(Forward), Action::Match(Back)], "difference");
+        self.add_as(&[Action::Cancel], "back");
+        self.add_as(&[Action::Run(Back), Action::Run(Forward)], "left run");
+        self.add_as(&[Action::Job(Back), Action::Job(Forward)], "left job");
+        self.add(&[
+            Action::Move(Move::Sideways(Back)),
+            Action::Move(Move::Sideways(Forward)),
+        ]);
+        self.add(&[Action::Cause]);
+    }
+
     /// Hints for an active selection, search or filter.
     fn add_for_modes(&mut self) {
         let state = self.state;
@@ -59,6 +85,9 @@ impl Hints<'_> {
             || state.filter.is_some()
         {
             self.add(&[Action::Cancel]);
+        }
+        if state.picked.is_some_and(|picked| picked != state.cell) {
+            self.add(&[Action::SideBySide]);
         }
         if state.filter.is_some() {
             self.add(&[Action::Context(Forward), Action::Context(Back)]);
@@ -92,6 +121,9 @@ impl Hints<'_> {
                     self.add_as(&[Action::Open], "steps");
                 }
                 self.add(&[Action::OnlyFailed]);
+                if is_long_history(report) {
+                    self.add(&[Action::RedRun(Back), Action::RedRun(Forward)]);
+                }
                 if report.runs.len() == 1 && report.runs.cells().any(|(_, job)| job.axes.len() > 1)
                 {
                     self.add(&[Action::Grid]);
@@ -107,6 +139,7 @@ impl Hints<'_> {
                 self.add_as(&[Action::Open], "its output");
                 self.add_as(&[Action::Search], "filter by name");
             }
+            Pane::Warnings => self.add_as(&[Action::Open], "open"),
             Pane::Detail => {
                 self.add_as(&[Action::Open], "open");
                 if detail::selected_frame(state).is_some() {
@@ -162,6 +195,7 @@ impl Hints<'_> {
         let has_failed = state.job().is_some_and(|job| job.status == Status::Failed);
         if has_failed && report.runs.passing_run_of(state.cell).is_some() {
             self.add(&[Action::Diff]);
+            self.add(&[Action::SideBySide]);
         }
     }
 
@@ -182,6 +216,7 @@ impl Hints<'_> {
         }
         if self.has_mark(|role| role == Role::Warning) {
             self.add(&[Action::Warning(Forward)]);
+            self.add(&[Action::Toggle(Pane::Warnings)]);
         }
         if state.cursor().is_some_and(|here| state.is_shared(here.log)) {
             self.add(&[Action::Switch(Switch::WholeFile)]);

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::{Choice, JobNames, moved_by};
 use crate::engine::Report;
 use crate::history::Cell;
-use crate::model::{DiagnosedJob, NestedStep, Status, Step};
+use crate::model::{DiagnosedJob, JobFamily, NestedStep, Status, Step};
 use crate::render::words;
 use crate::text::sanitized;
 use crate::text::width::width;
@@ -115,19 +115,19 @@ impl RowCells {
     }
 }
 
-/// A cell for each job, in display order. Jobs that failed in the run that the explorer opens on come first.
+/// A cell for each job, in display order. Jobs that failed in the run that the explorer opens on come first, and
+/// then those that failed most often.
 pub fn order(state: &State) -> Vec<Cell> {
     let report = state.report();
     let status_in = |cell: Cell, run: usize| {
         let counterpart = report.runs.counterpart(cell, run)?;
         Some(report.runs.job(counterpart)?.status)
     };
-    let mut cells = report.runs.rows();
+    let mut cells = state.panes.matrix.by_trouble.clone();
     if state.panes.matrix.only_failed {
+        let selected = report.runs.row_of(state.cell);
         cells.retain(|&cell| {
-            let has_failed =
-                (0..report.runs.len()).any(|run| status_in(cell, run) == Some(Status::Failed));
-            has_failed || report.runs.row_of(cell) == report.runs.row_of(state.cell)
+            report.runs.times_failed(cell) > 0 || report.runs.row_of(cell) == selected
         });
     }
     let opening_run = report.opening().map_or(0, |cell| cell.run);
@@ -285,29 +285,13 @@ struct GridRow {
     cells: Vec<Option<Cell>>,
 }
 
-/// Jobs from one CI matrix share a name and a number of axes: "test (linux, 3.9)" and "test (mac, 3.10)".
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct JobFamily<'a> {
-    name: &'a str,
-    axes: usize,
-}
-
-impl<'a> JobFamily<'a> {
-    fn new(job: &'a DiagnosedJob) -> Self {
-        Self {
-            name: job.name.split(['(', '[', '=']).next().unwrap_or_default(),
-            axes: job.axes.len(),
-        }
-    }
-}
-
 impl Grid {
     /// The grid of the largest family of jobs with two or more axes.
     fn new(report: &Report, order: &[Cell]) -> Self {
         let job_in = |&cell: &Cell| Some((cell, report.runs.job(cell)?));
         let mut jobs: Vec<(Cell, &DiagnosedJob)> = order.iter().filter_map(job_in).collect();
         let family = largest_family(jobs.iter().map(|&(_, job)| job));
-        jobs.retain(|(_, job)| Some(JobFamily::new(job)) == family);
+        jobs.retain(|(_, job)| Some(job.family()) == family);
 
         let last_axes = jobs.iter().filter_map(|(_, job)| job.axes.last());
         let mut columns: Vec<String> = last_axes.map(|axis| axis.value.clone()).collect();
@@ -343,7 +327,7 @@ impl Grid {
 fn largest_family<'a>(jobs: impl Iterator<Item = &'a DiagnosedJob>) -> Option<JobFamily<'a>> {
     let mut sizes: HashMap<JobFamily, usize> = HashMap::new();
     for job in jobs.filter(|job| job.axes.len() >= 2) {
-        *sizes.entry(JobFamily::new(job)).or_default() += 1;
+        *sizes.entry(job.family()).or_default() += 1;
     }
     let (family, size) = sizes
         .into_iter()

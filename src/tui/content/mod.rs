@@ -9,12 +9,15 @@ pub mod matrix;
 pub mod overlay;
 pub mod results;
 pub mod times;
+pub mod triage;
 
 use crate::engine::Report;
 use crate::history::Cell;
+use crate::history::test_table::TestRow;
 use crate::line::Position;
 use crate::model::Span;
 use crate::render::words;
+use crate::text::sanitized;
 use crate::tui::actions::Direction;
 use crate::tui::state::State;
 use crate::tui::state::panes::{DetailRow, FailureEntry};
@@ -39,6 +42,10 @@ pub enum Choice {
         position: Position,
     },
     Detail(DetailRow),
+    /// An index in the rows of the triage table, of the warnings, or of two jobs side by side.
+    Triaged(usize),
+    Warning(usize),
+    Aligned(usize),
     Line(u64),
 }
 
@@ -87,5 +94,13 @@ impl<'a> JobNames<'a> {
             .row_of(cell)
             .and_then(|row| self.by_row.get(row));
         name.map_or("", String::as_str)
+    }
+
+    /// A test's id, and its job if the test fails in several.
+    pub fn test_label(&self, test: &TestRow) -> String {
+        match test.has_namesakes {
+            true => format!("{} · {}", sanitized(&test.id), self.get(test.cell)),
+            false => sanitized(&test.id).into_owned(),
+        }
     }
 }

@@ -159,9 +159,19 @@ fn attribution_lines(state: &State, shown: &Attribution, columns: usize) -> Vec<
         return text.lines;
     };
     text.add(&failure.message, theme.strong);
+    if let Some(known) = attribution::known(failure) {
+        text.add(&format!("It is known: {known}"), theme.place);
+    }
     text.add("", PLAIN);
     add_base(state, failure, &mut text);
     add_history(state, failure, shown.commits.as_deref(), &mut text);
+    if !failure.suspects.is_empty() {
+        text.add("", PLAIN);
+        text.add("Shared by its jobs, beyond chance", theme.strong);
+    }
+    for suspect in &failure.suspects {
+        text.add(&format!("  {}", attribution::suspect(suspect)), theme.place);
+    }
     if failure.seen.iter().any(|seen| Cell::of(seen) == state.cell) {
         add_versions(state, &mut text);
     }

@@ -1,42 +1,24 @@
 //! The results pane's rows: a search's matches, grouped by run and job. Only visible matches are looked up.
 
-use std::collections::{BTreeMap, HashMap};
-
 use super::{Choice, moved_by};
 use crate::engine::Report;
 use crate::history::Cell;
 use crate::line::Position;
 use crate::model::Span;
+use crate::render::timeline::MatchHistory;
 use crate::search::{Search, SearchScope};
 use crate::tui::state::State;
+use crate::tui::state::search::{JobMatches, SpanMatches};
 
 pub struct Results<'a> {
     report: &'a Report,
     search: &'a Search,
-    pub groups: Vec<JobMatches>,
+    pub groups: &'a [JobMatches],
 }
 
-/// The matches of one job: a heading, then a row for each.
-pub struct JobMatches {
-    pub cell: Option<Cell>,
-    spans: Vec<SpanMatches>,
-}
-
-struct SpanMatches {
-    span: Span,
-    matches: u64,
-}
-
-pub enum ResultRow {
-    /// The heading of the group with this index.
-    Heading(usize),
+pub enum ResultRow<'a> {
+    Heading(&'a JobMatches),
     Match(Position),
-}
-
-impl JobMatches {
-    pub fn matches(&self) -> u64 {
-        self.spans.iter().map(|in_span| in_span.matches).sum()
-    }
 }
 
 /// The results pane is useful only for a search over several jobs.
@@ -44,88 +26,81 @@ pub fn are_wanted(state: &State) -> bool {
     state.search.active.is_some() && state.scope() != SearchScope::Job && state.has_several_jobs()
 }
 
-/// The number of matches in each job that has any. Empty unless `are_wanted`.
-pub fn counts(state: &State) -> HashMap<Cell, u64> {
-    let mut counts = HashMap::new();
-    if are_wanted(state)
-        && let Some(results) = Results::new(state)
-    {
-        for group in results.groups {
-            if let Some(cell) = group.cell {
-                counts.insert(cell, group.matches());
-            }
-        }
-    }
-    counts
+/// Whether the results pane begins with the search's history over the runs.
+pub fn has_history(state: &State) -> bool {
+    state.scope() == SearchScope::All && state.report().runs.len() > 1
 }
 
 impl<'a> Results<'a> {
     pub fn new(state: &'a State) -> Option<Self> {
         let active = state.search.active.as_ref()?;
-        let report = state.report();
-        let mut by_cell: BTreeMap<Option<Cell>, Vec<SpanMatches>> = BTreeMap::new();
-        for region in &active.regions {
-            let span = region.span;
-            let matches = active.search.count(report, span);
-            if matches > 0 {
-                by_cell
-                    .entry(region.cell)
-                    .or_default()
-                    .push(SpanMatches { span, matches });
-            }
-        }
-        let mut groups: Vec<JobMatches> = by_cell
-            .into_iter()
-            .map(|(cell, spans)| JobMatches { cell, spans })
-            .collect();
-        groups.sort_by_key(|group| group.cell.is_none());
-        let search = &active.search;
         Some(Self {
-            report,
-            search,
-            groups,
+            report: state.report(),
+            search: &active.search,
+            groups: &active.groups,
         })
     }
 
+    /// `None` unless the results pane is wanted.
+    pub fn of_several_jobs(state: &'a State) -> Option<Self> {
+        Self::new(state).filter(|_| are_wanted(state))
+    }
+
     pub fn matches(&self) -> u64 {
-        self.groups.iter().map(JobMatches::matches).sum()
+        (self.row_count() - self.groups.len()) as u64
+    }
+
+    /// `None` if the job has no match.
+    pub fn matches_in(&self, cell: Cell) -> Option<u64> {
+        let key = |group: &JobMatches| (group.cell.is_none(), group.cell);
+        let position = self.groups.binary_search_by_key(&(false, Some(cell)), key);
+        Some(self.groups[position.ok()?].matches)
+    }
+
+    pub fn most_in_one_job(&self) -> Option<u64> {
+        let of_jobs = self.groups.iter().filter(|group| group.cell.is_some());
+        of_jobs.map(|group| group.matches).max()
+    }
+
+    pub fn history(&self, columns: usize) -> Option<MatchHistory> {
+        let groups = self.groups.iter();
+        let counts = groups.filter_map(|group| Some((group.cell?.run, group.matches)));
+        MatchHistory::new(self.report, counts, columns)
     }
 
     pub fn row_count(&self) -> usize {
-        self.matches() as usize + self.groups.len()
+        self.groups.last().map_or(0, JobMatches::end_row) as usize
     }
 
-    pub fn row(&self, row: usize) -> Option<ResultRow> {
-        let mut rows_to_skip = row as u64;
-        for (position, group) in self.groups.iter().enumerate() {
-            if rows_to_skip == 0 {
-                return Some(ResultRow::Heading(position));
+    pub fn row(&self, row: usize) -> Option<ResultRow<'a>> {
+        let row = row as u64;
+        let above = self.groups.partition_point(|group| group.end_row() <= row);
+        let group = self.groups.get(above)?;
+        let Some(mut matches_to_skip) = row.checked_sub(group.heading_row + 1) else {
+            return Some(ResultRow::Heading(group));
+        };
+        for &SpanMatches { span, matches } in &group.spans {
+            if matches_to_skip < matches {
+                let line = self.search.nth(self.report, span, matches_to_skip)?;
+                let log = span.log;
+                return Some(ResultRow::Match(Position { log, line }));
             }
-            rows_to_skip -= 1;
-            for &SpanMatches { span, matches } in &group.spans {
-                if rows_to_skip < matches {
-                    let line = self.search.nth(self.report, span, rows_to_skip)?;
-                    let log = span.log;
-                    return Some(ResultRow::Match(Position { log, line }));
-                }
-                rows_to_skip -= matches;
-            }
+            matches_to_skip -= matches;
         }
         None
     }
 
     /// The row of the match on a line, or of the nearest one before it in its job.
     pub fn row_at(&self, here: Position) -> Option<usize> {
-        let mut rows_above = 0;
-        for group in &self.groups {
-            rows_above += 1;
+        for group in self.groups {
+            let mut rows_above = group.heading_row + 1;
             for &SpanMatches { span, matches } in &group.spans {
                 if here.is_in(span) {
                     let up_to_here = Span {
                         last: here.line,
                         ..span
                     };
-                    let so_far = self.search.count(self.report, up_to_here);
+                    let so_far = self.search.count(self.report, up_to_here).min(matches);
                     return Some((rows_above + so_far.saturating_sub(1)) as usize);
                 }
                 rows_above += matches;

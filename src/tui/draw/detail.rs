@@ -8,7 +8,7 @@ use super::{Canvas, Title, row};
 use crate::diagnose::symbols;
 use crate::model::{Finding, Frame, Kind, Role};
 use crate::render::comparison::{ComparedLine, Side};
-use crate::render::facts::{Fact, FactKind, FactValue};
+use crate::render::fields::{Field, FieldKind, FieldValue};
 use crate::render::words;
 use crate::source::preview::{Preview, PreviewRequest, Version};
 use crate::text::width::{clip_middle, fit, pad, width};
@@ -53,7 +53,7 @@ pub fn draw(state: &State, parts: &DetailParts, canvas: &mut Canvas) {
         state,
         theme: canvas.theme,
         finding,
-        facts: detail::facts_of(state),
+        fields: detail::fields_of(state),
         room: usize::from(area.width).saturating_sub(2),
         functions_width: 0,
     };
@@ -73,7 +73,7 @@ struct DetailPainter<'a> {
     state: &'a State,
     theme: &'a Theme,
     finding: &'a Finding,
-    facts: Vec<Fact>,
+    fields: Vec<Field>,
     /// The width of a row, without the pointer.
     room: usize,
     /// The width of the column of function names, which aligns the frames' locations.
@@ -122,8 +122,13 @@ impl DetailPainter<'_> {
                 let item = self.shortened(&finding.items[index]);
                 whole(&format!("  {item}"), PLAIN)
             }
-            DetailRow::Fact { fact, value } => {
-                whole(&fact_row(&self.facts[fact], value), theme.faint)
+            DetailRow::Field { field, value } => {
+                let field = &self.fields[field];
+                let style = match field.kind {
+                    FieldKind::Known => theme.place,
+                    _ => theme.faint,
+                };
+                whole(&field_row(field, value), style)
             }
             DetailRow::TargetsHeading => {
                 let targets = words::targets(finding.kind, finding.targets.len());
@@ -135,10 +140,10 @@ impl DetailPainter<'_> {
 
     fn rival(&self) -> Option<String> {
         let rival = self
-            .facts
+            .fields
             .iter()
-            .find(|fact| fact.kind == FactKind::Rival)?;
-        let FactValue { text, line } = &rival.values[0];
+            .find(|field| field.kind == FieldKind::Rival)?;
+        let FieldValue { text, line } = &rival.values[0];
         Some(format!("{} line {}: {text}", rival.label, (*line)?))
     }
 
@@ -258,11 +263,11 @@ impl DetailPainter<'_> {
 }
 
 /// For example: "via pip, line 12".
-fn fact_row(fact: &Fact, value: usize) -> String {
-    let FactValue { text, line } = &fact.values[value];
+fn field_row(field: &Field, value: usize) -> String {
+    let FieldValue { text, line } = &field.values[value];
     match line {
-        Some(line) => format!("{} {text}, line {line}", fact.label),
-        None => format!("{} {text}", fact.label),
+        Some(line) => format!("{} {text}, line {line}", field.label),
+        None => format!("{} {text}", field.label),
     }
 }
 

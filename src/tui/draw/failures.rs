@@ -17,6 +17,7 @@ const INDENT: &str = "   ";
 
 const WIDEST_BASE: usize = 40;
 const WIDEST_AXES: usize = 100;
+const WIDEST_SUSPECT: usize = 36;
 const WIDEST_PLACE: usize = 60;
 
 pub fn draw(state: &State, area: Rect, canvas: &mut Canvas) {
@@ -65,9 +66,9 @@ fn line_of(state: &State, row: FailureRow, columns: usize, canvas: &Canvas) -> L
                 Line::from(vec![INDENT.into(), text])
             }
         }
-        FailureRowKind::Facts => {
-            let facts = facts(state, failure, theme);
-            line_of_facts(facts, columns, theme)
+        FailureRowKind::Remarks => {
+            let remarks = remarks(state, failure, theme);
+            line_of_remarks(remarks, columns, theme)
         }
         FailureRowKind::Target(target) => {
             let room = columns.saturating_sub(INDENT.len() + 1);
@@ -95,58 +96,61 @@ fn sign(failure: &Failure, theme: &Theme) -> Span<'static> {
     Span::styled(sign_of(role), theme.of_role(role))
 }
 
-/// The facts below a failure's message, most important first.
-fn facts(state: &State, failure: &Failure, theme: &Theme) -> Vec<Span<'static>> {
+/// The remarks below a failure's message, most important first.
+fn remarks(state: &State, failure: &Failure, theme: &Theme) -> Vec<Span<'static>> {
     let report = state.report();
-    let newest = failure
-        .seen
-        .iter()
-        .rev()
-        .find_map(|seen| report.runs.finding(seen));
-    let mut facts = Vec::new();
+    let newest = report.runs.newest_finding(failure);
+    let mut remarks = Vec::new();
     if newest.is_some_and(|finding| finding.guess) {
-        facts.push(Span::styled("guess", theme.warning));
+        remarks.push(Span::styled("guess", theme.warning));
+    }
+    if failure.known.is_some() {
+        remarks.push(Span::styled("known", theme.place));
     }
     if let Some(on_base) = attribution::on_base(report, failure) {
         let style = theme.of_base(&failure.claims);
-        facts.push(Span::styled(fit(&on_base, WIDEST_BASE), style));
+        remarks.push(Span::styled(fit(&on_base, WIDEST_BASE), style));
     }
     if let Some(history) = failure.claims.history {
         let style = theme.of_history(history);
         let word = words::history(history, failure.claims.is_current);
-        facts.push(Span::styled(word, style));
+        remarks.push(Span::styled(word, style));
+    }
+    if let Some(suspect) = failure.suspects.first() {
+        let suspect = attribution::suspect_in_brief(suspect, WIDEST_SUSPECT);
+        remarks.push(Span::styled(suspect, theme.place));
     }
     if state.has_several_jobs() {
-        facts.push(Span::raw(words::jobs_with(report, failure)));
+        remarks.push(Span::raw(words::jobs_with(report, failure)));
     }
     if failure.targets.len() > 1 {
         let targets = words::targets(failure.kind, failure.targets.len());
-        facts.push(Span::raw(targets));
+        remarks.push(Span::raw(targets));
     }
     if failure.claims.history.is_some() {
-        facts.push(Span::styled(words::runs_with(report, failure), theme.faint));
+        remarks.push(Span::styled(words::runs_with(report, failure), theme.faint));
     }
     if let Some(only_on) = &failure.only_on {
-        facts.push(Span::styled(fit(only_on, WIDEST_AXES), theme.place));
+        remarks.push(Span::styled(fit(only_on, WIDEST_AXES), theme.place));
     }
     if failure.kind != Kind::Other {
-        facts.push(Span::styled(failure.kind.word(), theme.faint));
+        remarks.push(Span::styled(failure.kind.word(), theme.faint));
     }
     if let Some(location) = newest.and_then(|finding| finding.location.as_ref()) {
         let place = fit(&location.short(), WIDEST_PLACE);
-        facts.push(Span::styled(place, theme.faint));
+        remarks.push(Span::styled(place, theme.faint));
     }
-    facts
+    remarks
 }
 
-/// A fact that does not fit is left out.
-fn line_of_facts(facts: Vec<Span<'static>>, columns: usize, theme: &Theme) -> Line<'static> {
+/// A remark that does not fit is left out.
+fn line_of_remarks(remarks: Vec<Span<'static>>, columns: usize, theme: &Theme) -> Line<'static> {
     let mut line = Line::raw(INDENT);
-    for fact in facts {
+    for remark in remarks {
         let is_first = line.spans.len() == 1;
         let separator = Span::styled(if is_first { "" } else { " · " }, theme.faint);
-        if line.width() + separator.width() + fact.width() <= columns {
-            line.extend([separator, fact]);
+        if line.width() + separator.width() + remark.width() <= columns {
+            line.extend([separator, remark]);
         }
     }
     line

@@ -59,6 +59,7 @@ fn draw_prompt(state: &State, prompt: &Prompt, area: Rect, canvas: &mut Canvas) 
         PromptKind::Search => "/",
         PromptKind::Filter => "&",
         PromptKind::TestName => "test: ",
+        PromptKind::FailureText => "failures with: ",
         PromptKind::Line => ":",
     };
     let before_right = take_left(area, area.width.saturating_sub(right.width() as u16)).taken;
@@ -77,7 +78,7 @@ fn search_progress(state: &State) -> Option<String> {
         0 => "no matches".into(),
         matches => count(matches, "match"),
     };
-    let progress = state.search.active.as_ref()?.progress(state.report());
+    let progress = state.search.active.as_ref()?.progress;
     if progress.is_done() {
         return Some(matches);
     }

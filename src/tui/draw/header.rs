@@ -6,6 +6,7 @@ use ratatui::text::{Line, Span};
 use super::Canvas;
 use crate::engine::Grouping;
 use crate::model::{DiagnosedJob, Run, Status};
+use crate::render::timeline::is_long_history;
 use crate::render::{StatusIcon, run_delta, words};
 use crate::text::width::{clip_middle, fit, width};
 use crate::text::{count, duration, sanitized};
@@ -34,7 +35,9 @@ pub fn draw(state: &State, layout: &Layout, canvas: &mut Canvas) {
         add_clock(state, run, &mut segments);
     }
     add_input(state, room, &mut segments);
-    add_hidden_panes(state, layout, &mut segments);
+    if !state.panes.focus.fills_screen() {
+        add_hidden_panes(state, layout, &mut segments);
+    }
     segments.add_key(Action::Help, "help", canvas.theme.faint, Priority::Required);
 
     let name = sanitized(run.map_or("whyred", |run| &run.name));
@@ -204,7 +207,14 @@ fn add_input(state: &State, room: usize, segments: &mut Segments) {
 fn add_hidden_panes(state: &State, layout: &Layout, segments: &mut Segments) {
     let faint = state.settings.theme.faint;
     let is_hidden = |pane| !layout.shows(pane) && has_content(state, pane);
-    if is_hidden(Pane::Failures) {
+    if is_long_history(state.report()) && !state.report().history.failures.is_empty() {
+        segments.add_key(
+            Action::Toggle(Pane::Triage),
+            "triage",
+            PLAIN,
+            Priority::Required,
+        );
+    } else if is_hidden(Pane::Failures) {
         let text = count(state.report().history.failures.len(), "failure");
         segments.add_key(
             Action::Toggle(Pane::Failures),

@@ -208,7 +208,14 @@ fn why_empty(state: &State) -> String {
     let note = state.job().and_then(|job| job.note.as_deref());
     let why = match (&state.filter, log.activity) {
         _ if state.job_has_no_lines => note.unwrap_or("The input has no lines of this job."),
-        (Some(filter), _) if !filter.search.progress(here.log, log).is_done() => "searching…",
+        (Some(filter), _)
+            if !filter
+                .search
+                .progress(state.report(), &[here.log])
+                .is_done() =>
+        {
+            "searching…"
+        }
         (Some(filter), _) if filter.is_diff() => "Nothing is new.",
         (Some(_), _) => "No line matches.",
         (None, LogActivity::Deferred) if log.is_only_cached() => "reading…",

@@ -6,7 +6,10 @@ mod footer;
 mod header;
 mod log;
 mod results;
+mod side_by_side;
 mod tables;
+mod triage;
+mod warnings;
 
 use std::ops::Range;
 
@@ -17,12 +20,11 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Clear, Widget};
 
 use crate::text::sanitized;
-use crate::text::width::{clip_middle, fit};
+use crate::text::width::clip_middle;
 use crate::tui::actions::{Action, Direction, Move, Pane};
 use crate::tui::content::overlay::OverlayContent;
 use crate::tui::keymap::Keymap;
 use crate::tui::layout::Layout;
-use crate::tui::layout::columns::Columns;
 use crate::tui::layout::parts::{OverlayParts, inside, take_bottom, take_left};
 use crate::tui::state::State;
 use crate::tui::state::layers::Overlay;
@@ -41,6 +43,9 @@ pub fn draw(state: &State, layout: &Layout, buffer: &mut Buffer) {
             Pane::Matrix => tables::draw_matrix(state, placed.area, canvas),
             Pane::Failures => failures::draw(state, placed.area, canvas),
             Pane::Tests => tables::draw_tests(state, placed.area, canvas),
+            Pane::Warnings => warnings::draw(state, placed.area, canvas),
+            Pane::Triage => triage::draw(state, placed.area, canvas),
+            Pane::SideBySide => side_by_side::draw(state, placed.area, canvas),
             Pane::Results => results::draw(state, placed.area, canvas),
             Pane::Detail => {
                 detail::draw(state, &layout.detail, canvas);
@@ -201,34 +206,4 @@ impl<'a> Canvas<'a> {
             (false, _) => PLAIN,
         }
     }
-
-    /// The headings of a table's columns, for the right end of its title.
-    fn headings(
-        &self,
-        columns: &Columns,
-        selected: usize,
-        text: impl Fn(usize) -> String,
-    ) -> Line<'static> {
-        let mut line = Line::default();
-        for column in columns.shown.clone() {
-            let style = if column == selected {
-                self.theme.key
-            } else {
-                PLAIN
-            };
-            let fitted = fit(&text(column), columns.each - 1);
-            let heading = Span::styled(fitted, style.remove_modifier(Modifier::DIM));
-            push_in_column(&mut line, heading, columns);
-        }
-        if !columns.shown.is_empty() {
-            line.push_span(" ");
-        }
-        line
-    }
-}
-
-/// Appends a heading or a sign, right-aligned in the next column.
-fn push_in_column(line: &mut Line<'static>, content: Span<'static>, columns: &Columns) {
-    line.push_span(" ".repeat(columns.each.saturating_sub(content.width())));
-    line.push_span(content);
 }

@@ -1,4 +1,4 @@
-//! The pane of a search's matches.
+//! The pane of a search's matches, and their history over the runs.
 
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
@@ -7,12 +7,14 @@ use super::{Canvas, Title, row};
 use crate::line::Position;
 use crate::render::words::run_name;
 use crate::text::count;
-use crate::text::width::{clip_distinct, width};
+use crate::text::width::{clip_distinct, fit, width};
 use crate::tui::actions::Pane;
 use crate::tui::content::JobNames;
-use crate::tui::content::results::{JobMatches, ResultRow, Results};
+use crate::tui::content::results::{ResultRow, Results};
+use crate::tui::layout::parts::ResultsParts;
 use crate::tui::log::LogReader;
 use crate::tui::state::State;
+use crate::tui::state::search::JobMatches;
 use crate::tui::styled_text::StyledText;
 
 /// How much text is kept before the match in a line that does not fit.
@@ -34,20 +36,30 @@ pub fn draw(state: &State, area: Rect, canvas: &mut Canvas) {
         has_focus,
     };
     let inner = canvas.border(title, area);
+    let ResultsParts {
+        history,
+        rows: inner,
+    } = ResultsParts::new(state, inner);
+    draw_history(&results, history, canvas);
     let room = usize::from(inner.width);
     let shown = state
         .panes
         .shown_rows(Pane::Results, results.row_count(), inner.height.into());
     canvas.position_in_border(&shown, results.row_count(), area);
 
-    let headings = headings(state, &results.groups, room);
+    let rows = Vec::from_iter(shown.clone().map(|position| results.row(position)));
+    let groups = rows.iter().filter_map(|row| match row {
+        Some(ResultRow::Heading(group)) => Some(*group),
+        _ => None,
+    });
+    let mut headings = headings(state, groups, room).into_iter();
     let mut reader: Option<LogReader> = None;
-    for (index, position) in shown.enumerate() {
-        match results.row(position) {
+    for (index, (position, result)) in shown.zip(rows).enumerate() {
+        match result {
             Some(ResultRow::Heading(group)) => {
-                let name = Line::styled(format!(" {}", headings[group]), theme.strong);
-                let matches = results.groups[group].matches();
-                let matches = Line::styled(format!(" {matches} "), theme.faint);
+                let heading = headings.next().unwrap_or_default();
+                let name = Line::styled(format!(" {heading}"), theme.strong);
+                let matches = Line::styled(format!(" {} ", group.matches), theme.faint);
                 canvas.both_ends(name, matches, row(inner, index));
             }
             Some(ResultRow::Match(place)) => {
@@ -69,6 +81,21 @@ pub fn draw(state: &State, area: Rect, canvas: &mut Canvas) {
     }
 }
 
+/// The sparkline has a row of its own, and the first and last run are below it.
+fn draw_history(results: &Results, area: Rect, canvas: &mut Canvas) {
+    let room = usize::from(area.width).saturating_sub(2);
+    if !area.is_empty()
+        && let Some(history) = results.history(room)
+    {
+        let sparkline = Line::styled(format!(" {}", history.sparkline), canvas.theme.warning);
+        canvas.put(sparkline, row(area, 0));
+        canvas.put(
+            Line::raw(format!(" {}", fit(&history.summary, room))),
+            row(area, 1),
+        );
+    }
+}
+
 /// `reader` is reused while consecutive lines come from the same log.
 fn read_line(state: &State, place: Position, reader: &mut Option<LogReader>) -> String {
     let log = &state.report().logs[place.log];
@@ -84,7 +111,11 @@ fn read_line(state: &State, place: Position, reader: &mut Option<LogReader>) -> 
 }
 
 /// A "run › job" heading for each group. Only the job's name is clipped to fit.
-fn headings(state: &State, groups: &[JobMatches], room: usize) -> Vec<String> {
+fn headings<'a>(
+    state: &State,
+    groups: impl Iterator<Item = &'a JobMatches>,
+    room: usize,
+) -> Vec<String> {
     let report = state.report();
     let jobs = JobNames::new(report);
     let mut headings = Vec::new();
@@ -99,7 +130,7 @@ fn headings(state: &State, groups: &[JobMatches], room: usize) -> Vec<String> {
             Some(cell) => jobs.get(cell),
             None => "outside any job",
         };
-        let digits = group.matches().to_string().len();
+        let digits = group.matches.to_string().len();
         beside_names = beside_names.max(width(&run) + digits + HEADING_SPACES);
         headings.push(run);
         names.push(name.to_owned());

@@ -1,25 +1,26 @@
 //! The two panes that are tables of status icons: the job matrix, and tests by runs.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use ratatui::layout::Rect;
-use ratatui::style::Style;
+use ratatui::style::{Modifier, Style};
 use ratatui::text::{Line, Span};
 
-use super::{Canvas, Title, push_in_column, row};
+use super::{Canvas, Title, row};
 use crate::history::Cell;
-use crate::history::test_table::TestRow;
 use crate::model::Status;
-use crate::render::StatusIcon;
 use crate::render::words::{self, run_heading};
+use crate::render::{StatusIcon, timeline};
+use crate::text::duration;
 use crate::text::width::{clip_distinct, fit, pad};
-use crate::text::{duration, sanitized};
 use crate::tui::actions::Pane;
 use crate::tui::content::matrix::{MatrixRow, MatrixTable, RowCells, StepRow};
-use crate::tui::content::{JobNames, results, selected_test_run};
+use crate::tui::content::results::Results;
+use crate::tui::content::{JobNames, selected_test_run};
 use crate::tui::layout::columns::{Columns, MOST_COUNTED, counted_sign_width};
 use crate::tui::layout::parts::inside;
 use crate::tui::state::State;
+use crate::tui::theme::PLAIN;
 
 const TIME_WIDTH: usize = 6;
 const SHORTEST_EXPLANATION: usize = 12;
@@ -31,7 +32,7 @@ pub fn draw_matrix(state: &State, area: Rect, canvas: &mut Canvas) {
     let painter = MatrixPainter {
         state,
         columns: Columns::of_matrix(state, &table, inner),
-        counts: results::counts(state),
+        results: Results::of_several_jobs(state),
         marked: marked_jobs(state, &table),
         room: inner.width.into(),
     };
@@ -39,7 +40,13 @@ pub fn draw_matrix(state: &State, area: Rect, canvas: &mut Canvas) {
     let heading = |column| table.headings.text(state.report(), column);
     let title = Title {
         name: title_of(state),
-        right: canvas.headings(&painter.columns, table.selected_column, heading),
+        right: headings(
+            state,
+            &painter.columns,
+            table.selected_column,
+            heading,
+            canvas.edge_style(has_focus),
+        ),
         has_focus,
     };
     canvas.border(title, area);
@@ -52,7 +59,7 @@ pub fn draw_matrix(state: &State, area: Rect, canvas: &mut Canvas) {
     let list_width = painter.list_names_width(table.widest_label());
     let labels: Vec<String> = rows.iter().map(|row| row.label().to_owned()).collect();
     let list_names = clip_distinct(&labels, list_width);
-    let table_names = clip_distinct(&labels, painter.columns.names_width);
+    let table_names = clip_distinct(&labels, painter.columns.room_for_name());
     for (index, position) in shown.enumerate() {
         let is_selected = position == table.selected_row;
         let style = canvas.row_style(is_selected, has_focus);
@@ -82,8 +89,7 @@ pub fn draw_matrix(state: &State, area: Rect, canvas: &mut Canvas) {
 struct MatrixPainter<'a> {
     state: &'a State,
     columns: Columns,
-    /// How many matches the search has in each job.
-    counts: HashMap<Cell, u64>,
+    results: Option<Results<'a>>,
     /// The jobs whose signs are highlighted.
     marked: HashSet<Cell>,
     room: usize,
@@ -122,12 +128,19 @@ impl MatrixPainter<'_> {
         if cell.is_some_and(|cell| self.marked.contains(&cell)) {
             style = style.patch(theme.selected);
         }
-        let count = match cell.and_then(|cell| self.counts.get(&cell)) {
-            Some(&count) if count > MOST_COUNTED => "1k+".into(),
-            Some(count) => count.to_string(),
-            None => String::new(),
+        let matches = cell.and_then(|cell| self.results.as_ref()?.matches_in(cell));
+        let is_dense = self.columns.is_dense();
+        let text = match matches {
+            None => icon.sign_among(is_dense).to_owned(),
+            // A job that passed has its tick back, so that a match shows without colour too.
+            Some(_) if is_dense => icon.sign().to_owned(),
+            Some(count) if count > MOST_COUNTED => format!("1k+{}", icon.sign()),
+            Some(count) => format!("{count}{}", icon.sign()),
         };
-        Span::styled(count + icon.sign(), style)
+        if is_dense && matches.is_some() && cell != Some(self.state.cell) {
+            style = style.patch(theme.matched);
+        }
+        Span::styled(text, style)
     }
 
     fn signs(&self, cells: &RowCells) -> Line<'static> {
@@ -136,16 +149,14 @@ impl MatrixPainter<'_> {
             let cell = cells.in_column(self.state.report(), column);
             push_in_column(&mut signs, self.sign(cell), &self.columns);
         }
-        signs.push_span(" ");
+        signs.push_span(pad("", 1 + self.columns.spare));
         signs
     }
 
     /// The width of the widest sign in a list, with its count.
     fn sign_width(&self) -> usize {
-        match self.counts.values().max() {
-            Some(&most) => counted_sign_width(most),
-            None => 1,
-        }
+        let most = self.results.as_ref().and_then(Results::most_in_one_job);
+        most.map_or(1, counted_sign_width)
     }
 
     /// Names get their width first. Times and failures' explanations use the rest.
@@ -235,7 +246,13 @@ pub fn draw_tests(state: &State, area: Rect, canvas: &mut Canvas) {
     let heading = |run| run_heading(state.report(), run);
     let title = Title {
         name: &name,
-        right: canvas.headings(&columns, selected_test_run(state), heading),
+        right: headings(
+            state,
+            &columns,
+            selected_test_run(state),
+            heading,
+            canvas.edge_style(has_focus),
+        ),
         has_focus,
     };
     canvas.border(title, area);
@@ -247,8 +264,13 @@ pub fn draw_tests(state: &State, area: Rect, canvas: &mut Canvas) {
         canvas.put(Span::styled(" none", theme.faint), inner);
     }
 
-    let labels = test_labels(state, &tests.rows[shown.clone()]);
-    let names = clip_distinct(&labels, columns.names_width);
+    let jobs = JobNames::new(state.report());
+    let labels = Vec::from_iter(
+        tests.rows[shown.clone()]
+            .iter()
+            .map(|test| jobs.test_label(test)),
+    );
+    let names = clip_distinct(&labels, columns.room_for_name());
     for (index, name) in names.into_iter().enumerate() {
         let position = shown.start + index;
         let is_selected = position == tests.selected;
@@ -274,24 +296,52 @@ fn test_signs(state: &State, position: usize, columns: &Columns) -> Line<'static
         if has_focus && run == selected_test_run(state) {
             style = style.patch(theme.selected);
         }
-        push_in_column(&mut signs, Span::styled(outcome.sign(), style), columns);
+        push_in_column(
+            &mut signs,
+            Span::styled(outcome.sign_among(columns.is_dense()), style),
+            columns,
+        );
     }
-    signs.push_span(" ");
+    signs.push_span(pad("", 1 + columns.spare));
     signs
 }
 
-/// A test that fails in several jobs has each job's name after its own.
-fn test_labels(state: &State, shown: &[TestRow]) -> Vec<String> {
-    let jobs = JobNames::new(state.report());
-    let mut labels = Vec::new();
-    for test in shown {
-        let mut label = sanitized(&test.id).into_owned();
-        let all = &state.panes.tests.rows;
-        let mut namesakes = all.iter().filter(|other| other.id == test.id);
-        if namesakes.nth(1).is_some() {
-            label += &format!(" · {}", jobs.get(test.cell));
-        }
-        labels.push(label);
+/// The headings of a table's columns, for the right end of its title. A long history's are the runs' numbers.
+fn headings(
+    state: &State,
+    columns: &Columns,
+    selected: usize,
+    text: impl Fn(usize) -> String,
+    edge_style: Style,
+) -> Line<'static> {
+    let mut line = Line::default();
+    if columns.shown.is_empty() {
+        return line;
     }
-    labels
+    if columns.is_dense() {
+        let axis = timeline::axis(state.report(), columns.shown.clone());
+        line.push_span(Span::styled(
+            format!(" {axis}"),
+            PLAIN.remove_modifier(Modifier::DIM),
+        ));
+    }
+    for column in columns.shown.clone().filter(|_| !columns.is_dense()) {
+        let style = if column == selected {
+            state.settings.theme.key
+        } else {
+            PLAIN
+        };
+        let fitted = fit(&text(column), columns.each - 1);
+        let heading = Span::styled(fitted, style.remove_modifier(Modifier::DIM));
+        push_in_column(&mut line, heading, columns);
+    }
+    line.push_span(" ");
+    line.push_span(Span::styled("─".repeat(columns.spare), edge_style));
+    line
+}
+
+/// Appends a heading or a sign, right-aligned in the next column.
+fn push_in_column(line: &mut Line<'static>, content: Span<'static>, columns: &Columns) {
+    line.push_span(" ".repeat(columns.each.saturating_sub(content.width())));
+    line.push_span(content);
 }

@@ -13,7 +13,10 @@ use crate::tui::content::matrix::{MatrixRow, MatrixTable, RowCells};
 use crate::tui::content::{banner, detail, failures, results};
 use crate::tui::state::State;
 use columns::{MARGINS, NARROWEST_NAMES, matrix_column_width};
-use parts::{DetailParts, LogParts, inside, take_bottom, take_left, take_top};
+use parts::{
+    DetailParts, LogParts, ResultsParts, SideBySideParts, TriageParts, inside, take_bottom,
+    take_left, take_top,
+};
 
 /// The detail pane leaves the log this many rows, or `FEWEST_LOG_ROWS` if the user opened the pane.
 const LOG_ROWS: u16 = 12;
@@ -52,6 +55,8 @@ pub struct Layout {
 pub struct PlacedPane {
     pub pane: Pane,
     pub area: Rect,
+    /// The part of `area` that scrolls.
+    pub rows: Rect,
 }
 
 impl Layout {
@@ -61,14 +66,8 @@ impl Layout {
 
     /// The area of a pane's rows. Empty if the pane is hidden.
     pub fn rows_of(&self, pane: Pane) -> Rect {
-        match pane {
-            Pane::Log => self.log.rows,
-            Pane::Detail => self.detail.list.rows,
-            _ => match self.panes.iter().find(|placed| placed.pane == pane) {
-                Some(placed) => inside(placed.area),
-                None => Rect::default(),
-            },
-        }
+        let placed = self.panes.iter().find(|placed| placed.pane == pane);
+        placed.map(|placed| placed.rows).unwrap_or_default()
     }
 
     pub fn pane_at(&self, point: Position) -> Option<Pane> {
@@ -80,7 +79,22 @@ impl Layout {
     }
 
     fn place(&mut self, pane: Pane, area: Rect) {
-        self.panes.push(PlacedPane { pane, area });
+        let rows = inside(area);
+        self.panes.push(PlacedPane { pane, area, rows });
+    }
+
+    /// Corrects the rows of the panes that are more than a list in a border.
+    fn find_rows(&mut self, state: &State) {
+        for placed in &mut self.panes {
+            placed.rows = match placed.pane {
+                Pane::Log => self.log.rows,
+                Pane::Detail => self.detail.list.rows,
+                Pane::Results => ResultsParts::new(state, placed.rows).rows,
+                Pane::Triage => TriageParts::new(placed.area).rows,
+                Pane::SideBySide => SideBySideParts::new(state, placed.area).rows,
+                _ => placed.rows,
+            };
+        }
     }
 }
 
@@ -114,6 +128,13 @@ pub fn layout(state: &State) -> Layout {
         layout.place(Pane::Log, body);
         layout.log = LogParts::new(state, body, banner_room(body, 0));
     }
+    // The log keeps its size behind such a view, and so its place.
+    if state.panes.focus.fills_screen() {
+        layout.panes.clear();
+        layout.command = Rect::default();
+        layout.place(state.panes.focus, body);
+    }
+    layout.find_rows(state);
     layout
 }
 
@@ -230,7 +251,7 @@ fn band_height(state: &State, lists: &[ListPane], body: Rect) -> u16 {
 }
 
 fn sort_in_reading_order(lists: &mut [ListPane]) {
-    lists.sort_by_key(|list| Pane::ALL.iter().position(|&pane| pane == list.pane));
+    lists.sort_by_key(|list| Pane::TILED.iter().position(|&pane| pane == list.pane));
 }
 
 /// Spare columns are shared by the panes other than the matrix, since those have messages and names to show.
@@ -292,6 +313,8 @@ pub fn has_content(state: &State, pane: Pane) -> bool {
             }
         }
         Pane::Tests => !state.panes.tests.rows.is_empty() || !state.panes.tests.filter.is_empty(),
+        Pane::Warnings => state.panes.is_shown_by_user(pane),
+        Pane::Triage | Pane::SideBySide => state.panes.focus == pane,
         Pane::Results => results::are_wanted(state),
         Pane::Detail => !detail::rows(state).is_empty() || detail::shows_source(state),
     }
@@ -317,7 +340,13 @@ fn is_wanted(state: &State, pane: Pane, body: Rect) -> bool {
 
 /// The list panes to show, in order of priority for space.
 fn wanted_lists(state: &State, body: Rect) -> Vec<ListPane> {
-    let mut panes = vec![Pane::Results, Pane::Matrix, Pane::Failures, Pane::Tests];
+    let mut panes = vec![
+        Pane::Results,
+        Pane::Matrix,
+        Pane::Failures,
+        Pane::Tests,
+        Pane::Warnings,
+    ];
     panes.retain(|&pane| is_wanted(state, pane, body));
     panes.sort_by_key(|&pane| {
         let is_asked_for = pane == Pane::Results || state.panes.shown_by_user.contains_key(&pane);
@@ -341,7 +370,7 @@ fn measure(state: &State, pane: Pane, body: Rect) -> ListPane {
         }
         Pane::Failures => failures::fewest_rows(state),
         Pane::Tests => state.panes.tests.rows.len(),
-        // The results pane has a fixed height, so that the log does not move as matches arrive.
+        // The results and the warnings have a fixed height, so that the log does not move as they arrive.
         _ => usize::MAX,
     };
     ListPane {
@@ -352,14 +381,16 @@ fn measure(state: &State, pane: Pane, body: Rect) -> ListPane {
 }
 
 fn matrix_width(state: &State, table: &MatrixTable) -> usize {
-    let columns = table.headings.count() * matrix_column_width(state, table);
+    let each = matrix_column_width(state, table);
+    let columns = table.headings.count() * each;
+    let gap = usize::from(each == 1);
     let row_width = |row: &MatrixRow| match row {
         MatrixRow::Jobs {
             label,
             cells: RowCells::One(_),
         } => width(label).min(WIDEST_LABEL) + SIGN_AND_TIME,
         MatrixRow::Jobs { label, .. } => {
-            width(label).clamp(NARROWEST_NAMES, WIDEST_LABEL) + columns
+            (width(label) + gap).clamp(NARROWEST_NAMES, WIDEST_LABEL) + columns
         }
         MatrixRow::Step(row) => {
             (2 * row.depth + width(&row.step.name)).min(WIDEST_LABEL) + SIGN_AND_TIME

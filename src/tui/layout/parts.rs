@@ -1,4 +1,4 @@
-//! The rectangles within the log pane, the detail pane and an overlay.
+//! The rectangles within a pane or an overlay.
 
 use std::ops::Range;
 
@@ -6,7 +6,7 @@ use ratatui::layout::{Margin, Rect};
 
 use super::{BORDERS, capped_u16};
 use crate::tui::content::overlay::OverlayContent;
-use crate::tui::content::{banner, detail};
+use crate::tui::content::{banner, detail, results};
 use crate::tui::log::TextSize;
 use crate::tui::state::State;
 use crate::tui::state::layers::Overlay;
@@ -141,6 +141,89 @@ impl DetailParts {
             parts.source = TitledArea::new(area);
         }
         parts
+    }
+}
+
+/// The inside of the results pane.
+pub struct ResultsParts {
+    pub history: Rect,
+    pub rows: Rect,
+}
+
+impl ResultsParts {
+    pub fn new(state: &State, inner: Rect) -> Self {
+        let has_room = inner.height > 3;
+        let split = take_top(
+            inner,
+            if has_room && results::has_history(state) {
+                2
+            } else {
+                0
+            },
+        );
+        Self {
+            history: split.taken,
+            rows: split.rest,
+        }
+    }
+}
+
+pub struct TriageParts {
+    pub title: Rect,
+    pub heading: Rect,
+    pub rows: Rect,
+    /// Describes the selected failure.
+    pub detail: TitledArea,
+}
+
+impl TriageParts {
+    pub fn new(area: Rect) -> Self {
+        let title = take_top(area, 1);
+        let heading = take_top(title.rest, 1);
+        let detail = take_bottom(heading.rest, (area.height / 4).min(9));
+        Self {
+            title: title.taken,
+            heading: heading.taken,
+            rows: detail.rest,
+            detail: TitledArea::new(detail.taken),
+        }
+    }
+}
+
+pub struct SideBySideParts {
+    /// Lists how the two jobs' set-up differs.
+    pub setup: Rect,
+    pub titles: Rect,
+    pub rows: Rect,
+}
+
+impl SideBySideParts {
+    pub fn new(state: &State, area: Rect) -> Self {
+        let compared = state
+            .side_by_side
+            .as_ref()
+            .and_then(|view| view.compared.as_ref());
+        let changes = compared.map_or(0, |compared| compared.setup.len());
+        let setup = take_top(area, capped_u16(changes.max(1)).min(area.height / 4));
+        let titles = take_top(setup.rest, 1);
+        Self {
+            setup: setup.taken,
+            titles: titles.taken,
+            rows: titles.rest,
+        }
+    }
+
+    /// The two sides of one of the parts, which are equally wide.
+    pub fn halves(&self, part: Rect) -> [Rect; 2] {
+        let columns = part.width.saturating_sub(1) / 2;
+        let left = take_left(part, columns);
+        let right = take_left(take_left(left.rest, 1).rest, columns);
+        [left.taken, right.taken]
+    }
+
+    pub fn divider(&self, part: Rect) -> Rect {
+        let [left, _] = self.halves(part);
+        take_left(take_left(part, left.width).rest, 1).taken
     }
 }
 

@@ -51,6 +51,8 @@ pub enum PromptKind {
     Search,
     Filter,
     TestName,
+    /// The text that the triage table is filtered by.
+    FailureText,
     Line,
 }
 

@@ -3,11 +3,13 @@
 pub mod layers;
 pub mod panes;
 pub mod search;
+pub mod views;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::time::Instant;
 
 use ratatui::layout::Size;
+use rustc_hash::FxHashSet;
 
 use crate::engine::{Log, Report, Update};
 use crate::history::Cell;
@@ -24,6 +26,7 @@ use crate::tui::waker::Waker;
 use layers::{Overlay, OverlayKind, Prompt};
 use panes::{DetailState, FindingKey, Panes, Previews};
 use search::{Filter, FilterKind, SearchState};
+use views::SideBySide;
 
 pub struct ExplorerSettings {
     pub keymap: Keymap,
@@ -48,7 +51,7 @@ pub struct State {
     pub latest_result: Option<LogId>,
     pub watched: HashMap<LogId, WatchedLog>,
     /// The deferred logs for which a fetch was requested.
-    pub requested_logs: HashSet<LogId>,
+    pub requested_logs: FxHashSet<LogId>,
     pub previews: Previews,
     snippets: SnippetHighlighter,
 
@@ -72,6 +75,9 @@ pub struct State {
 
     pub panes: Panes,
     pub detail: DetailState,
+    /// The job that the user chose to compare others with.
+    pub picked: Option<Cell>,
+    pub side_by_side: Option<SideBySide>,
     pub prompt: Option<Prompt>,
     pub overlay: Option<Overlay>,
     pub message: Option<String>,
@@ -89,7 +95,7 @@ impl State {
             build: None,
             latest_result: None,
             watched: HashMap::new(),
-            requested_logs: HashSet::new(),
+            requested_logs: FxHashSet::default(),
             previews: Previews::default(),
             cell: Cell::default(),
             job_has_no_lines: false,
@@ -107,6 +113,8 @@ impl State {
             context_lines: 0,
             panes: Panes::default(),
             detail: DetailState::default(),
+            picked: None,
+            side_by_side: None,
             prompt: None,
             overlay: None,
             message: None,
@@ -189,9 +197,9 @@ impl State {
         // A deferred log's envelope is not known, so its lines cannot be matched yet.
         let is_read = |&log: &LogId| report.logs[log].activity != LogActivity::Deferred;
         if let Some(active) = &mut self.search.active {
-            active.regions = scope.regions(report, self.cell);
+            active.set_scope(report, scope, self.cell);
             let mut logs = Vec::from_iter(on_screen);
-            logs.extend(active.logs());
+            logs.extend(&active.scope.logs);
             logs.retain(is_read);
             active.search.cover(report, logs);
         }

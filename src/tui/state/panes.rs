@@ -4,7 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::views::{TriageState, WarningsState};
 use crate::engine::Report;
+use crate::history::Cell;
 use crate::history::test_table::{self, TestRow};
 use crate::line::Position;
 use crate::model::Finding;
@@ -28,6 +30,8 @@ pub struct Panes {
     pub matrix: MatrixState,
     pub failures: FailuresState,
     pub tests: TestsState,
+    pub triage: TriageState,
+    pub warnings: WarningsState,
     /// The selected row of a search's results.
     pub selected_result: usize,
 }
@@ -37,6 +41,10 @@ impl Panes {
         self.shown_by_user.insert(pane, true);
         self.last_shown = Some(pane);
         self.is_zoomed = false;
+    }
+
+    pub fn is_shown_by_user(&self, pane: Pane) -> bool {
+        self.shown_by_user.get(&pane) == Some(&true)
     }
 
     pub fn is_hidden_by_user(&self, pane: Pane) -> bool {
@@ -53,8 +61,8 @@ impl Panes {
         *offset = (*offset).min(count.saturating_sub(room));
     }
 
-    pub fn scroll_to_start(&mut self, pane: Pane) {
-        self.offsets.remove(&pane);
+    pub fn set_first_row(&mut self, pane: Pane, row: usize) {
+        self.offsets.insert(pane, row);
     }
 
     /// The visible rows of a list of `count` rows, in a pane of `room` rows.
@@ -67,6 +75,8 @@ impl Panes {
 
 #[derive(Default)]
 pub struct MatrixState {
+    /// The newest cell of each job, from `words::jobs_by_trouble`.
+    pub by_trouble: Vec<Cell>,
     pub as_list: bool,
     pub only_failed: bool,
     /// The selected step's index in a walk of the selected job's step tree.
@@ -167,9 +177,9 @@ pub enum DetailRow {
     },
     ItemsHeading,
     Item(usize),
-    /// A value of one of the facts from `facts::details`.
-    Fact {
-        fact: usize,
+    /// A value of one of the fields from `fields::details`.
+    Field {
+        field: usize,
         value: usize,
     },
     TargetsHeading,

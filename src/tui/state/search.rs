@@ -1,7 +1,7 @@
 //! The state of the search and the filter. Each runs a line filter in the background.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use crate::engine::{Progress, Report};
 use crate::history::Cell;
@@ -44,25 +44,91 @@ pub struct ActiveSearch {
     pub text: String,
     pub search: Search,
     pub pattern: Arc<SearchPattern>,
+    pub scope: ScopeLines,
+    /// The matches so far, by job. Lines outside any job come last.
+    pub groups: Vec<JobMatches>,
+    pub progress: Progress,
+}
+
+/// The lines that a search covers. With 50,000 jobs they are too slow to list at each key.
+#[derive(Default)]
+pub struct ScopeLines {
     pub regions: Vec<Region>,
+    /// The regions' logs, in order.
+    pub logs: Vec<LogId>,
+    report: Weak<Report>,
+    made_for: Option<(SearchScope, Cell)>,
+}
+
+/// The matches of one job. Among the results they take a heading, and then a row each.
+pub struct JobMatches {
+    pub cell: Option<Cell>,
+    pub spans: Vec<SpanMatches>,
+    pub matches: u64,
+    pub heading_row: u64,
+}
+
+pub struct SpanMatches {
+    pub span: Span,
+    pub matches: u64,
 }
 
 impl ActiveSearch {
-    /// The logs that the search covers, in order.
-    pub fn logs(&self) -> Vec<LogId> {
-        let mut logs: Vec<LogId> = self.regions.iter().map(|region| region.span.log).collect();
+    /// `here` is the selected job.
+    pub fn set_scope(&mut self, report: &Arc<Report>, scope: SearchScope, here: Cell) {
+        let made_for = Some((scope, scope.first_cell(here)));
+        let weak = Arc::downgrade(report);
+        if self.scope.made_for == made_for && self.scope.report.ptr_eq(&weak) {
+            return;
+        }
+        let regions = scope.regions(report, here);
+        let mut logs = Vec::from_iter(regions.iter().map(|region| region.span.log));
         logs.dedup();
-        logs
+        self.scope = ScopeLines {
+            regions,
+            logs,
+            report: weak,
+            made_for,
+        };
+        self.count(report);
     }
 
-    pub fn progress(&self, report: &Report) -> Progress {
-        let mut sum = Progress::default();
-        for log in self.logs() {
-            let of_log = self.search.progress(log, &report.logs[log]);
-            sum.done_bytes += of_log.done_bytes;
-            sum.all_bytes += of_log.all_bytes;
+    /// Takes in what the search has found since the last call.
+    pub fn count(&mut self, report: &Report) {
+        // The progress is read first, so that a search is never shown as done with too few matches.
+        self.progress = self.search.progress(report, &self.scope.logs);
+        let with_hits = self.search.logs_with_hits();
+        let mut counted = Vec::new();
+        for &Region { cell, span } in &self.scope.regions {
+            if with_hits.contains(&span.log) {
+                let matches = self.search.count(report, span);
+                counted.extend((matches > 0).then_some((cell, SpanMatches { span, matches })));
+            }
         }
-        sum
+        counted.sort_by_key(|&(cell, _)| (cell.is_none(), cell));
+        self.groups.clear();
+        for (cell, in_span) in counted {
+            let last = self.groups.last();
+            if last.is_none_or(|last| last.cell != cell) {
+                self.groups.push(JobMatches {
+                    cell,
+                    spans: Vec::with_capacity(1),
+                    matches: 0,
+                    heading_row: last.map_or(0, JobMatches::end_row),
+                });
+            }
+            if let Some(group) = self.groups.last_mut() {
+                group.matches += in_span.matches;
+                group.spans.push(in_span);
+            }
+        }
+    }
+}
+
+impl JobMatches {
+    /// The row after its last.
+    pub fn end_row(&self) -> u64 {
+        self.heading_row + 1 + self.matches
     }
 }
 

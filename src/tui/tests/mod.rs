@@ -19,12 +19,14 @@ use ratatui::layout::{Position, Rect};
 
 use crate::engine::tests::engine;
 use crate::engine::{Engine, Grouping, Update};
+use crate::search::warnings::Warnings;
 use crate::source::checkout::LocalCheckout;
 use crate::source::{Catalog, LogEntry};
 use crate::tui::colours::Capabilities;
 use crate::tui::draw::draw;
 use crate::tui::keymap::Keymap;
 use crate::tui::layout::layout;
+use crate::tui::state::views::ComparedJobs;
 use crate::tui::state::{ExplorerSettings, State};
 use crate::tui::update::{Effect, Event, update};
 use crate::tui::waker::Waker;
@@ -127,6 +129,15 @@ impl Driver {
             Effect::FindSilences(cell) => {
                 let silences = workers::find_silences(self.state.report(), cell, || false);
                 vec![Event::Silences { cell, silences }]
+            }
+            Effect::FindWarnings { run, cells } => {
+                let report = self.state.analysis.report.clone();
+                let list = Warnings::of(&report, cells);
+                vec![Event::Warnings { report, run, list }]
+            }
+            Effect::CompareJobs(cells) => {
+                let report = self.state.analysis.report.clone();
+                vec![Event::Compared(ComparedJobs::new(report, cells, &|| false))]
             }
             effect => {
                 self.effects.push(effect);

@@ -29,7 +29,7 @@ pub fn choose(state: &mut State, row: DetailRow) {
             Some(in_its_log(finding.frames[first].line))
         }
         DetailRow::Item(index) => line_of_item(state, finding, index).map(in_its_log),
-        DetailRow::Fact { fact, value } => detail::facts_of(state)[fact].values[value]
+        DetailRow::Field { field, value } => detail::fields_of(state)[field].values[value]
             .line
             .map(in_its_log),
         DetailRow::Target(index) => detail::line_of_target(state, finding, index),

@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::detail;
 use super::navigate::{self, Destination, go, go_nearby, select_job};
+use super::{detail, side_by_side, triage, warnings};
 use crate::engine::{Log, Report};
 use crate::history::Cell;
 use crate::line::Position;
@@ -172,6 +172,20 @@ pub fn to_run(state: &mut State, direction: Direction) {
     }
 }
 
+/// Goes to the cause in the nearest run in which this job failed.
+pub fn to_red_run(state: &mut State, direction: Direction) {
+    let runs = &state.report().runs;
+    let others = direction.indices_from(state.cell.run, runs.len());
+    let mut cells = others.filter_map(|run| runs.counterpart(state.cell, run));
+    match cells.find(|&cell| runs.at(cell).status == Status::Failed) {
+        Some(cell) => select_job(state, cell),
+        None => state.notify(format!(
+            "this job has no {} red run",
+            direction.pick("later", "earlier")
+        )),
+    }
+}
+
 /// Follows the step names of `path` in `job` as far as they match, and returns that step's lines.
 fn same_step(job: &DiagnosedJob, path: &[&Step]) -> Option<Span> {
     let mut level = &job.steps;
@@ -212,6 +226,9 @@ pub fn choose(state: &mut State, choice: Option<Choice>) {
             go(state, Destination::line(position));
         }
         Choice::Detail(row) => detail::choose(state, row),
+        Choice::Triaged(row) => triage::select(state, row),
+        Choice::Warning(row) => warnings::choose(state, row),
+        Choice::Aligned(row) => side_by_side::select(state, row),
         Choice::Line(line) => {
             navigate::set_cursor(state, line);
             navigate::select_job_of_cursor(state);

@@ -8,11 +8,13 @@ use crate::diagnose::{Unselectable, only_failed_tests};
 use crate::engine::{Report, Update};
 use crate::history::Cell;
 use crate::model::{DiagnosedJob, Partial, Status};
+use crate::render::words;
 use crate::source::{LogActivity, STANDARD_INPUT};
-use crate::tui::actions::Action;
+use crate::tui::actions::{Action, Pane};
 use crate::tui::content::failures;
 use crate::tui::log::View;
 use crate::tui::state::layers::OverlayKind;
+use crate::tui::state::views::Work;
 use crate::tui::state::{BuildState, Placement, State, WatchedLog};
 
 /// Messages with this prefix are cleared when the build ends.
@@ -55,6 +57,7 @@ pub fn apply_update(state: &mut State, update: Update) -> Vec<Effect> {
         effects.extend(search::resume_diff(state));
     }
     state.extend_searches();
+    search::count_matches(state);
     effects
 }
 
@@ -78,6 +81,15 @@ fn carry_over_selections(state: &mut State, old: &Report) {
         view.refresh(&report.logs[view.log]);
     }
     state.panes.tests.is_fresh = false;
+    state.panes.triage.made_for = None;
+    state.panes.matrix.by_trouble = words::jobs_by_trouble(&report.runs);
+    if state.panes.warnings.work == Work::Done {
+        state.panes.warnings.work = Work::Due;
+    }
+    state.picked = state
+        .picked
+        .and_then(|picked| same_job(old, picked, &report));
+    keep_same_jobs_side_by_side(state, old);
 
     // Each report ranks the failures again, so the selected one may have moved.
     let selected = &mut state.panes.failures.selected;
@@ -85,6 +97,25 @@ fn carry_over_selections(state: &mut State, old: &Report) {
         && let Some(position) = failures::index_of(&report, failure.signature)
     {
         selected.failure = position;
+    }
+}
+
+/// A comparison that is under way names the old cells, so it is asked for again if they have moved.
+fn keep_same_jobs_side_by_side(state: &mut State, old: &Report) {
+    let Some(view) = &mut state.side_by_side else {
+        return;
+    };
+    match view
+        .cells
+        .map(|cell| same_job(old, cell, &state.analysis.report))
+    {
+        [Some(other), Some(own)] => {
+            if view.work == Work::UnderWay && view.cells != [other, own] {
+                view.work = Work::Due;
+            }
+            view.cells = [other, own];
+        }
+        _ => state.panes.focus = Pane::Log,
     }
 }
 
@@ -105,8 +136,10 @@ fn keep_times_on_same_job(state: &mut State, old: &Report) -> Option<Effect> {
 fn same_job(old: &Report, cell: Cell, new: &Report) -> Option<Cell> {
     let was = old.runs.job(cell)?;
     let start = |job: &DiagnosedJob| job.spans.first().map(|span| span.first);
+    // A job whose log was not fetched had no start.
+    let is_same_start = |job: &DiagnosedJob| start(was).is_none() || start(job) == start(was);
     let is_same =
-        |job: &DiagnosedJob| job.log == was.log && job.name == was.name && start(job) == start(was);
+        |job: &DiagnosedJob| job.log == was.log && job.name == was.name && is_same_start(job);
     if new.runs.job(cell).is_some_and(is_same) {
         return Some(cell);
     }

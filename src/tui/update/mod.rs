@@ -11,13 +11,19 @@ mod panes;
 mod prompt;
 mod provisional;
 mod search;
+mod side_by_side;
+mod triage;
+mod warnings;
+
+use std::sync::Arc;
 
 use crossterm::event::{Event as Input, KeyEvent, KeyEventKind};
 use ratatui::layout::Size;
 
-use crate::engine::Update;
+use crate::engine::{Report, Update};
 use crate::history::Cell;
 use crate::model::{Commit, Location, LogId, Partial, Since};
+use crate::search::warnings::Warnings;
 use crate::source::LogActivity;
 use crate::source::preview::PreviewRequest;
 use crate::tui::actions::{Action, Move, Pane, Switch};
@@ -25,6 +31,7 @@ use crate::tui::layout::layout;
 use crate::tui::state::State;
 use crate::tui::state::layers::{OverlayKind, PromptKind, Silences};
 use crate::tui::state::panes::PreviewState;
+use crate::tui::state::views::ComparedJobs;
 use jumps::MarkKind;
 
 pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
@@ -42,7 +49,12 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
             effects.push(Effect::Copy(report));
         }
         Event::Message(message) => state.notify(message),
-        Event::Wake => {}
+        Event::Warnings { report, run, list } => {
+            let is_stale = !Arc::ptr_eq(&report, &state.analysis.report);
+            warnings::set_list(state, run, list, is_stale);
+        }
+        Event::Compared(compared) => side_by_side::set_compared(state, compared),
+        Event::Wake => search::count_matches(state),
     }
     effects.extend(reconcile(state));
     effects.extend(overlay::refresh_attribution(state));
@@ -64,6 +76,13 @@ pub enum Event {
         since: Since,
         commits: Vec<Commit>,
     },
+    /// `run` is as in the effect that asked for the list, and `report` is what it was read from.
+    Warnings {
+        report: Arc<Report>,
+        run: Option<usize>,
+        list: Warnings,
+    },
+    Compared(ComparedJobs),
     /// A failure's Markdown report, to be copied.
     ReportWritten(String),
     /// An effect's outcome, to show in the footer.
@@ -93,6 +112,12 @@ pub enum Effect {
         cell: Cell,
     },
     FindCommits(Since),
+    /// Lists the warnings of `cells`, for the pane of `run`.
+    FindWarnings {
+        run: Option<usize>,
+        cells: Vec<Cell>,
+    },
+    CompareJobs([Cell; 2]),
     /// Runs the command again: all of it, or only some tests.
     Rerun(Option<Partial>),
     Interrupt,
@@ -129,6 +154,17 @@ fn handle_key(state: &mut State, key: KeyEvent) -> Option<Effect> {
 }
 
 fn handle_action(state: &mut State, action: Action) -> Option<Effect> {
+    let is_handled = match state.panes.focus {
+        Pane::Triage => triage::handle(state, action),
+        Pane::SideBySide => side_by_side::handle(state, action),
+        _ => false,
+    };
+    if is_handled {
+        return None;
+    }
+    if state.panes.focus.fills_screen() && is_about_log(action) {
+        state.panes.focus = Pane::Log;
+    }
     if is_jump(action) {
         navigate::set_manual(state);
     }
@@ -159,14 +195,22 @@ fn handle_action(state: &mut State, action: Action) -> Option<Effect> {
         Action::Context(direction) => search::change_context(state, direction),
         Action::Stream => search::toggle_stream(state),
         Action::Diff => return search::toggle_diff(state),
+        Action::SideBySide => side_by_side::open(state),
+        Action::Pick => side_by_side::toggle_pick(state),
+        Action::Sort => {
+            let key = state.settings.keymap.label(&[Action::Toggle(Pane::Triage)]);
+            state.notify(format!("the order is for the triage table: {key} opens it"));
+        }
         Action::Cancel => cancel(state),
         Action::Open => panes::open_selected(state),
         Action::Switch(switch) => toggle_option(state, switch),
         Action::Focus(direction) => panes::change_focus(state, direction),
+        Action::Toggle(Pane::Triage) => triage::open(state),
         Action::Toggle(pane) => panes::toggle(state, pane),
         Action::Zoom => state.panes.is_zoomed = !state.panes.is_zoomed,
         Action::Job(direction) => jumps::to_job(state, direction),
         Action::Run(direction) => jumps::to_run(state, direction),
+        Action::RedRun(direction) => jumps::to_red_run(state, direction),
         Action::Grid if state.report().runs.len() > 1 => {
             state.notify("with several runs, the matrix is jobs by runs")
         }
@@ -195,10 +239,19 @@ fn handle_action(state: &mut State, action: Action) -> Option<Effect> {
 }
 
 fn is_jump(action: Action) -> bool {
-    use Action::{Cause, Error, FirstError, Frame, Job, Run, Warning};
+    use Action::{Cause, Error, FirstError, Frame, Job, RedRun, Run, Warning};
     matches!(
         action,
-        Cause | FirstError | Error(_) | Warning(_) | Frame(_) | Job(_) | Run(_)
+        Cause | FirstError | Error(_) | Warning(_) | Frame(_) | Job(_) | Run(_) | RedRun(_)
+    )
+}
+
+/// Whether an action leaves a view that fills the screen.
+fn is_about_log(action: Action) -> bool {
+    use Action::{Help, Interrupt, Notes, Quit, Redraw, Sort, Suspend};
+    !matches!(
+        action,
+        Action::Move(_) | Help | Interrupt | Notes | Quit | Redraw | Sort | Suspend
     )
 }
 
@@ -244,6 +297,11 @@ fn toggle_option(state: &mut State, switch: Switch) {
 /// Runs after each event: places the view, updates the lists to match, and requests missing logs and source.
 fn reconcile(state: &mut State) -> Vec<Effect> {
     state.panes.tests.refresh(&state.analysis.report);
+    if state.panes.focus == Pane::Triage {
+        // The pointer takes the first column.
+        let columns = usize::from(state.screen.width).saturating_sub(1);
+        state.panes.triage.refresh(&state.analysis.report, columns);
+    }
     let size_before = state.text_size;
     navigate::fit_view(state);
     navigate::place_automatically(state);
@@ -260,21 +318,25 @@ fn reconcile(state: &mut State) -> Vec<Effect> {
     }
     panes::select_rows_of_cursor(state, &layout);
     for placed in &layout.panes {
-        panes::scroll_to_selection(state, placed.pane, layout.rows_of(placed.pane));
+        panes::scroll_to_selection(state, placed.pane, placed.rows);
     }
     overlay::scroll_to_selection(state, &layout);
 
-    let mut effects = fetches(state);
+    let mut effects = Vec::from_iter(side_by_side::request(state));
+    effects.extend(warnings::request(state));
+    effects.extend(fetches(state));
     effects.extend(detail::look_for_source(state).map(Effect::ReadSource));
     effects
 }
 
-/// Requests the deferred logs that are on screen or being searched.
+/// Requests the deferred logs that are on screen, or being searched or compared.
 fn fetches(state: &mut State) -> Vec<Effect> {
     let mut logs = Vec::from_iter(state.cursor().map(|here| here.log));
     if let Some(active) = &state.search.active {
-        logs.extend(active.logs());
+        logs.extend(&active.scope.logs);
     }
+    logs.extend(side_by_side::needed_logs(state));
+    logs.extend(warnings::needed_logs(state));
     let mut effects = Vec::new();
     for log in logs {
         if state.report().logs[log].activity != LogActivity::Deferred {

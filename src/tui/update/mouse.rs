@@ -9,7 +9,7 @@ use crate::line::Position;
 use crate::tui::actions::{Direction, Move, Pane};
 use crate::tui::content::matrix::MatrixTable;
 use crate::tui::content::results::Results;
-use crate::tui::content::{self, Choice, detail, failures};
+use crate::tui::content::{self, Choice, detail, failures, triage};
 use crate::tui::layout::columns::Columns;
 use crate::tui::layout::parts::lines_of_scrollbar_row;
 use crate::tui::layout::{Layout, layout};
@@ -44,7 +44,7 @@ pub fn handle(state: &mut State, mouse: MouseEvent) {
             panes::move_in(state, pane, Move::Sideways(direction))
         }
         Down(MouseButton::Left) | Drag(MouseButton::Left)
-            if layout.log.scrollbar.contains(point) =>
+            if pane == Pane::Log && layout.log.scrollbar.contains(point) =>
         {
             click_on_scrollbar(state, &layout, point);
         }
@@ -69,12 +69,18 @@ fn wheel(state: &mut State, pane: Pane, direction: Direction) {
     navigate::select_job_of_cursor(state);
 }
 
-/// A click opens a fold, and also a job or a failure that is already selected.
+/// A click opens a fold, and also a row that is already selected.
 fn click(state: &mut State, pane: Pane, choice: Option<Choice>) {
     let had_focus = state.panes.focus == pane;
     let mut opens = match choice {
         Some(Choice::Job(cell)) => had_focus && cell == state.cell,
         Some(Choice::Failure(entry)) => had_focus && entry == state.panes.failures.selected,
+        Some(Choice::Triaged(row)) => row == state.panes.triage.selected,
+        Some(Choice::Warning(row)) => had_focus && row == state.panes.warnings.selected,
+        Some(Choice::Aligned(row)) => state
+            .side_by_side
+            .as_ref()
+            .is_some_and(|view| view.cursor == row),
         Some(Choice::Detail(row)) => matches!(row, DetailRow::Library { .. } | DetailRow::Rival),
         _ => false,
     };
@@ -146,6 +152,11 @@ fn choice_at(state: &State, layout: &Layout, point: Point) -> Option<Choice> {
         Pane::Results => {
             let results = Results::new(state)?;
             results.choice(row_among(results.row_count())?)
+        }
+        Pane::Warnings => row_among(state.panes.warnings.rows.len()).map(Choice::Warning),
+        Pane::Triage => triage::choice_at(state, row_among(triage::text_row_count(state))?),
+        Pane::SideBySide => {
+            row_among(state.side_by_side.as_ref()?.row_count()).map(Choice::Aligned)
         }
         Pane::Detail => {
             let rows = detail::rows(state);

@@ -183,7 +183,7 @@ fn bring_detail_to_cursor(state: &mut State) {
     let finding = under_cursor.finding;
     if state.detail.finding != Some(FindingKey::new(finding)) {
         state.detail = DetailState::new(finding);
-        state.panes.scroll_to_start(Pane::Detail);
+        state.panes.set_first_row(Pane::Detail, 0);
     }
     let detail = &mut state.detail;
     detail.cursor = Some(here);

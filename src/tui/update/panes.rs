@@ -3,11 +3,11 @@
 use ratatui::layout::Rect;
 
 use super::jumps::choose;
-use super::{detail, navigate, search};
+use super::{detail, navigate, search, side_by_side, triage, warnings};
 use crate::tui::actions::{Direction, Move, Pane};
 use crate::tui::content::matrix::MatrixTable;
 use crate::tui::content::results::Results;
-use crate::tui::content::{self, Choice, failures};
+use crate::tui::content::{self, Choice, failures, moved_by};
 use crate::tui::layout::{Layout, has_content, layout};
 use crate::tui::state::panes::FailureEntry;
 use crate::tui::state::{Placement, State};
@@ -46,6 +46,15 @@ fn neighbour(state: &State, pane: Pane, by: isize) -> Option<Choice> {
         Pane::Tests => content::test_neighbour(state, by),
         Pane::Results => Results::new(state)?.neighbour(state.panes.selected_result, by),
         Pane::Detail => content::detail::neighbour(state, by),
+        Pane::Triage => content::triage::neighbour(state, by),
+        Pane::Warnings => {
+            let warnings = &state.panes.warnings;
+            moved_by(warnings.selected, by, warnings.rows.len()).map(Choice::Warning)
+        }
+        Pane::SideBySide => {
+            let view = state.side_by_side.as_ref()?;
+            moved_by(view.cursor, by, view.row_count()).map(Choice::Aligned)
+        }
     }
 }
 
@@ -91,6 +100,9 @@ pub fn open_selected(state: &mut State) {
             navigate::set_manual(state);
             return detail::open_selected(state);
         }
+        Pane::Triage => return triage::go_to_log(state),
+        Pane::SideBySide => return side_by_side::go_to_log(state),
+        Pane::Warnings => warnings::toggle_group(state),
         Pane::Matrix => toggle_steps(state),
         Pane::Failures => toggle_targets(state),
         Pane::Tests | Pane::Results => false,
@@ -148,7 +160,7 @@ pub fn change_focus(state: &mut State, direction: Direction) {
         let could_show = has_content(state, *pane) && !state.panes.is_hidden_by_user(*pane);
         layout.shows(*pane) || could_show
     };
-    let panes: Vec<Pane> = Pane::ALL.into_iter().filter(can_visit).collect();
+    let panes: Vec<Pane> = Pane::TILED.into_iter().filter(can_visit).collect();
     let focused = panes
         .iter()
         .position(|&pane| pane == state.panes.focus)
@@ -173,6 +185,10 @@ pub fn toggle(state: &mut State, pane: Pane) {
             return state.notify("no test has failed in any run");
         }
         Pane::Tests => state.panes.focus = pane,
+        Pane::Warnings => {
+            warnings::prepare(state);
+            state.panes.focus = pane;
+        }
         Pane::Detail if !has_content(state, pane) => {
             state.notify("the detail pane shows when the cursor is on a finding with more to tell")
         }
@@ -239,6 +255,21 @@ pub fn scroll_to_selection(state: &mut State, pane: Pane, area: Rect) {
             let count = Results::new(state).map_or(0, |results| results.row_count());
             (only(state.panes.selected_result), count)
         }
+        Pane::Warnings => {
+            let warnings = &state.panes.warnings;
+            (only(warnings.selected), warnings.rows.len())
+        }
+        Pane::Triage => {
+            let selected = content::triage::text_rows(state).nth(state.panes.triage.selected);
+            (
+                selected.unwrap_or_default(),
+                content::triage::text_row_count(state),
+            )
+        }
+        Pane::SideBySide => match &state.side_by_side {
+            Some(view) => (only(view.cursor), view.row_count()),
+            None => return,
+        },
         // The compared values stay visible until the user selects a row.
         Pane::Detail if state.detail.selected.is_none() && !state.detail.comparison.is_empty() => {
             return;

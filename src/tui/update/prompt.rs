@@ -32,7 +32,7 @@ pub fn edit(
             match prompt.kind {
                 PromptKind::Search => state.search.scope = Some(state.scope().next()),
                 PromptKind::Filter => prompt.is_inverted = !prompt.is_inverted,
-                PromptKind::TestName | PromptKind::Line => {}
+                PromptKind::TestName | PromptKind::FailureText | PromptKind::Line => {}
             }
             prompt.error = apply(state, &prompt);
         }
@@ -51,6 +51,10 @@ fn apply(state: &mut State, prompt: &Prompt) -> Option<String> {
         PromptKind::Filter => search::filter_by_pattern(state, text, prompt.is_inverted).err(),
         PromptKind::TestName => {
             state.panes.tests.set_filter(text);
+            None
+        }
+        PromptKind::FailureText => {
+            state.panes.triage.set_filter(text);
             None
         }
         PromptKind::Line => None,
@@ -76,6 +80,7 @@ fn accept(state: &mut State, prompt: &Prompt) -> Option<Effect> {
     match prompt.kind {
         PromptKind::Line => return go_to_line(state, text.trim()),
         PromptKind::TestName => state.panes.tests.set_filter(text),
+        PromptKind::FailureText => state.panes.triage.set_filter(text),
         PromptKind::Search | PromptKind::Filter if !text.is_empty() => {
             search::remember(state, text.to_owned())
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Effect;
 use super::navigate::{self, Destination, go_nearby};
-use crate::engine::Report;
+use crate::engine::Progress;
 use crate::history::Cell;
 use crate::line::Position;
 use crate::model::{LogId, Span};
@@ -29,11 +29,15 @@ pub fn search(state: &mut State, text: &str, from: Option<Position>) -> Result<(
     if !text.is_empty() {
         let is_inverted = false;
         let pattern = compile(text, is_inverted)?;
+        let earlier = state.search.active.take();
+        let scope = earlier.map(|earlier| earlier.scope).unwrap_or_default();
         active = Some(ActiveSearch {
             text: text.into(),
             search: start_search(state, pattern.clone()),
             pattern,
-            regions: Vec::new(),
+            scope,
+            groups: Vec::new(),
+            progress: Progress::default(),
         });
     }
     state.search.active = active;
@@ -45,7 +49,14 @@ pub fn search(state: &mut State, text: &str, from: Option<Position>) -> Result<(
     });
     state.panes.selected_result = 0;
     state.extend_searches();
+    count_matches(state);
     Ok(())
+}
+
+pub fn count_matches(state: &mut State) {
+    if let Some(active) = &mut state.search.active {
+        active.count(&state.analysis.report);
+    }
 }
 
 pub fn remember(state: &mut State, text: String) {
@@ -117,7 +128,12 @@ fn find(state: &State, jump: PendingJump) -> NextMatch {
         return NextMatch::Nothing;
     };
     let report = state.report();
-    let mut all: Vec<Span> = active.regions.iter().map(|region| region.span).collect();
+    let mut all: Vec<Span> = active
+        .scope
+        .regions
+        .iter()
+        .map(|region| region.span)
+        .collect();
     let ahead = spans_ahead(&all, jump);
     if jump.direction == Direction::Back {
         all.reverse();
@@ -333,17 +349,12 @@ fn start_diff(state: &State, passed: Cell) -> Search {
     let waker = state.waker.clone();
     Search::start(
         move |is_cancelled| {
-            let before = side(&report, passed);
-            let after = side(&report, selected);
+            let report = &*report;
+            let [before, after] = [passed, selected].map(|cell| DiffSide { report, cell });
             Arc::new(NewLineFilter::new(before, after, is_cancelled))
         },
         move || waker.wake(),
     )
-}
-
-fn side(report: &Report, cell: Cell) -> DiffSide<'_> {
-    let job = report.runs.at(cell);
-    DiffSide { report, job }
 }
 
 fn compile(text: &str, invert: bool) -> Result<Arc<SearchPattern>, String> {

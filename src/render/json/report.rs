@@ -1,26 +1,53 @@
-//! The JSON of `whyred report` and `whyred report --tests`. The shapes are a contract: see `docs/json.md`.
+//! The JSON of `whyred report`.
 
 use std::collections::HashMap;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
+use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
-use serde_json::ser::Formatter;
 
-use super::attribution;
+use super::{Hex, Names, ProblemJson, problems, write_document};
+use crate::buffer::pool;
+use crate::diagnose::Facts;
 use crate::engine::Report;
 use crate::history::Cell;
-use crate::history::test_table::{InRun, TestOutcome, TestRow};
 use crate::model::{
-    Axis, Claim, Commit, Evidence, Failure, Finding, Frame, Kind, Location, Problem, Reason,
-    Recurrence, Reproduce, Role, Sighting, Since, Status, StatusFrom, Step, Target, TestResult,
-    TestStatus, Tests, VersionChange, Via,
+    Axis, Claim, Commit, Evidence, FactChange, FactKind, Failure, Finding, Frame, Kind, Known,
+    Location, Rate, Reason, Recurrence, Reproduce, Role, Sighting, Since, Status, StatusFrom, Step,
+    Suspect, TestResult, TestStatus, Tests, Via,
 };
-use crate::text::is_hidden;
+use crate::render::attribution;
 
+/// The facts of a job that is compared with no other are listed from this many lines, where a build is set up. All of
+/// its log would have to be read a second time.
+const FACT_LINES: u64 = 20_000;
 /// Each range of commits may cost a call of git.
 const MOST_RANGES: usize = 100;
 
 pub fn write(report: &Report, explain: bool, out: &mut dyn Write) -> io::Result<()> {
+    let commits = commits_by_range(report);
+    let builder = JsonBuilder {
+        report,
+        commits: &commits,
+        explain,
+    };
+    let document = DocumentJson {
+        schema: 1,
+        runs: RunsJson(&builder),
+        failures: Vec::from_iter(
+            report
+                .history
+                .failures
+                .iter()
+                .map(|failure| builder.failure(failure)),
+        ),
+        unattributed: builder.findings(&report.unattributed),
+        problems: problems(report),
+    };
+    write_document(&document, out)
+}
+
+pub(super) fn commits_by_range(report: &Report) -> HashMap<Since, Vec<Commit>> {
     let mut commits = HashMap::new();
     for failure in &report.history.failures {
         if let Some(since) = failure.claims.since
@@ -30,51 +57,25 @@ pub fn write(report: &Report, explain: bool, out: &mut dyn Write) -> io::Result<
             commits.entry(since).or_insert_with(find);
         }
     }
-    let builder = JsonBuilder {
-        report,
-        commits: &commits,
-        explain,
-    };
-    write_document(&builder.document(), out)
-}
-
-pub fn write_tests(report: &Report, rows: &[TestRow], out: &mut dyn Write) -> io::Result<()> {
-    let runs = report.runs.iter().map(|run| TestsRunJson {
-        name: &run.name,
-        commit: run.commit.as_deref(),
-        base: run.is_base(),
-    });
-    let document = TestsDocumentJson {
-        schema: 1,
-        runs: runs.collect(),
-        tests: Streamed(rows.iter().map(|row| test(report, row))),
-        problems: report.problems.iter().map(problem).collect(),
-    };
-    write_document(&document, out)
-}
-
-/// The serializer writes a few bytes at a time, which is cheap only into a buffer of a known type.
-fn write_document(document: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
-    let mut buffered = BufWriter::new(out);
-    write_value(document, &mut buffered)?;
-    buffered.into_inner()?;
-    Ok(())
-}
-
-/// Writes one line of JSON.
-pub fn write_value(value: &impl Serialize, out: &mut (impl Write + ?Sized)) -> io::Result<()> {
-    let mut serializer = serde_json::Serializer::with_formatter(&mut *out, EscapeControls);
-    value.serialize(&mut serializer)?;
-    writeln!(out)
+    commits
 }
 
 #[derive(Serialize)]
 struct DocumentJson<'a> {
     schema: u32,
-    runs: Vec<RunJson<'a>>,
+    runs: RunsJson<'a>,
     failures: Vec<FailureJson<'a>>,
     unattributed: Vec<FindingJson<'a>>,
     problems: Vec<ProblemJson<'a>>,
+}
+
+/// The runs are made while they are written, since there may be a thousand.
+struct RunsJson<'a>(&'a JsonBuilder<'a>);
+
+impl Serialize for RunsJson<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq((0..self.0.report.runs.len()).map(|run| self.0.run(run)))
+    }
 }
 
 #[derive(Serialize)]
@@ -95,6 +96,7 @@ struct JobJson<'a> {
     seconds: Option<f64>,
     source: &'a str,
     axes: &'a [Axis],
+    facts: FactsJson,
     steps: Vec<StepJson<'a>>,
     note: Option<&'a str>,
     cause_missing: bool,
@@ -136,13 +138,16 @@ struct FindingJson<'a> {
 }
 
 #[derive(Serialize)]
-struct FailureJson<'a> {
+pub(super) struct FailureJson<'a> {
     signature: Hex,
     kind: Kind,
     message: &'a str,
     targets: Names<'a>,
     history: Option<Recurrence>,
     current: bool,
+    rate: Rate,
+    suspects: Vec<SuspectJson<'a>>,
+    known: Option<&'a Known>,
     only_on: Option<&'a str>,
     on_base: Option<bool>,
     since: Option<SinceJson<'a>>,
@@ -152,40 +157,35 @@ struct FailureJson<'a> {
     evidence: Option<Vec<EvidenceJson<'a>>>,
 }
 
-struct JsonBuilder<'a> {
-    report: &'a Report,
-    commits: &'a HashMap<Since, Vec<Commit>>,
+pub(super) struct JsonBuilder<'a> {
+    pub report: &'a Report,
+    pub commits: &'a HashMap<Since, Vec<Commit>>,
     /// Adds the reasons for each finding's score, and the evidence for each failure's claims.
-    explain: bool,
+    pub explain: bool,
 }
 
 impl<'a> JsonBuilder<'a> {
-    fn document(&self) -> DocumentJson<'a> {
-        let report = self.report;
-        let failures = report.history.failures.iter();
-        DocumentJson {
-            schema: 1,
-            runs: (0..report.runs.len()).map(|run| self.run(run)).collect(),
-            failures: failures.map(|failure| self.failure(failure)).collect(),
-            unattributed: self.findings(&report.unattributed),
-            problems: report.problems.iter().map(problem).collect(),
-        }
-    }
-
     fn run(&self, position: usize) -> RunJson<'a> {
         let run = &self.report.runs[position];
         let cells = (0..run.jobs.len()).map(|job| Cell { run: position, job });
+        let report = self.report;
+        let facts = pool::map(cells.clone().collect(), |cell| {
+            report.facts_of(cell, FACT_LINES)
+        });
         RunJson {
             name: &run.name,
             status: run.status(),
             commit: run.commit.as_deref(),
             base: run.is_base(),
             partial: run.jobs.iter().any(|job| job.partial().is_some()),
-            jobs: cells.map(|cell| self.job(cell)).collect(),
+            jobs: cells
+                .zip(facts)
+                .map(|(cell, facts)| self.job(cell, facts))
+                .collect(),
         }
     }
 
-    fn job(&self, cell: Cell) -> JobJson<'a> {
+    fn job(&self, cell: Cell, facts: Arc<Facts>) -> JobJson<'a> {
         let report = self.report;
         let job = report.runs.at(cell);
         let history = report.history.of_job(cell);
@@ -197,6 +197,7 @@ impl<'a> JsonBuilder<'a> {
             seconds: job.seconds,
             source: &report.logs[job.log].source,
             axes: &job.axes,
+            facts: FactsJson(facts),
             steps: job.steps.iter().map(step).collect(),
             note: job.note.as_deref(),
             cause_missing: job.diagnosis.cause_missing,
@@ -247,7 +248,7 @@ impl<'a> JsonBuilder<'a> {
         }
     }
 
-    fn failure(&self, failure: &'a Failure) -> FailureJson<'a> {
+    pub fn failure(&self, failure: &'a Failure) -> FailureJson<'a> {
         let report = self.report;
         let sightings = failure.seen.iter();
         let claims = &failure.claims;
@@ -261,12 +262,54 @@ impl<'a> JsonBuilder<'a> {
             history: claims.history,
             current: claims.is_current,
             evidence: self.explain.then(|| all_evidence.collect()),
+            rate: failure.rate,
+            suspects: failure.suspects.iter().map(suspect).collect(),
+            known: failure.known.as_ref(),
             only_on: failure.only_on.as_deref(),
             on_base: claims.on_base,
             since: claims.since.map(|runs| since(report, runs)),
             commits: commits.map_or(&[], Vec::as_slice),
             seen: sightings.map(|sighting| seen(report, sighting)).collect(),
         }
+    }
+}
+
+struct FactsJson(Arc<Facts>);
+
+#[derive(Serialize)]
+struct FactJson<'a> {
+    name: &'a str,
+    value: &'a str,
+}
+
+impl Serialize for FactsJson {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let facts = self
+            .0
+            .all()
+            .iter()
+            .filter(|fact| fact.kind != FactKind::Job);
+        serializer.collect_seq(facts.map(|fact| FactJson {
+            name: &fact.name,
+            value: &fact.value,
+        }))
+    }
+}
+
+#[derive(Serialize)]
+struct SuspectJson<'a> {
+    name: &'a str,
+    value: &'a str,
+    with: Rate,
+    without: Rate,
+}
+
+fn suspect(suspect: &Suspect) -> SuspectJson<'_> {
+    SuspectJson {
+        name: &suspect.fact.name,
+        value: &suspect.fact.value,
+        with: suspect.with,
+        without: suspect.without,
     }
 }
 
@@ -305,19 +348,6 @@ fn evidence<'a>(report: &'a Report, evidence: &'a Evidence) -> EvidenceJson<'a> 
         source: &report.logs[evidence.log].source,
         line: evidence.line,
         shows: &evidence.shows,
-    }
-}
-
-#[derive(Serialize)]
-struct ProblemJson<'a> {
-    source: &'a str,
-    message: &'a str,
-}
-
-fn problem(problem: &Problem) -> ProblemJson<'_> {
-    ProblemJson {
-        source: &problem.source,
-        message: &problem.message,
     }
 }
 
@@ -395,7 +425,7 @@ struct ChangeJson<'a> {
     after: &'a str,
 }
 
-fn change(change: &VersionChange) -> ChangeJson<'_> {
+fn change(change: &FactChange) -> ChangeJson<'_> {
     ChangeJson {
         name: &change.name,
         before: &change.before,
@@ -461,107 +491,5 @@ fn step(step: &Step) -> StepJson<'_> {
         first_line: step.span.map(|span| span.first),
         last_line: step.span.map(|span| span.last),
         steps: step.steps.iter().map(self::step).collect(),
-    }
-}
-
-#[derive(Serialize)]
-struct TestsDocumentJson<'a, T> {
-    schema: u32,
-    runs: Vec<TestsRunJson<'a>>,
-    tests: T,
-    problems: Vec<ProblemJson<'a>>,
-}
-
-#[derive(Serialize)]
-struct TestsRunJson<'a> {
-    name: &'a str,
-    commit: Option<&'a str>,
-    base: bool,
-}
-
-#[derive(Serialize)]
-struct TestJson<'a> {
-    id: &'a str,
-    job: &'a str,
-    history: Option<Recurrence>,
-    runs: Vec<TestInRunJson>,
-}
-
-fn test<'a>(report: &'a Report, row: &'a TestRow) -> TestJson<'a> {
-    let in_runs = (0..report.runs.len()).map(|run| row.in_run(&report.runs, &report.history, run));
-    TestJson {
-        id: &row.id,
-        job: &report.runs.at(row.cell).name,
-        history: row.history,
-        runs: in_runs.map(test_in_run).collect(),
-    }
-}
-
-#[derive(Serialize)]
-struct TestInRunJson {
-    status: TestOutcome,
-    line: Option<u64>,
-    signature: Option<Hex>,
-}
-
-fn test_in_run(in_run: InRun) -> TestInRunJson {
-    let signature = in_run.result.and_then(|result| result.signature);
-    TestInRunJson {
-        status: in_run.outcome,
-        line: in_run.position.map(|position| position.line),
-        signature: signature.map(Hex),
-    }
-}
-
-/// A list that is made while it is written, since it may have a million items.
-struct Streamed<I>(I);
-
-impl<I: Iterator<Item: Serialize> + Clone> Serialize for Streamed<I> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0.clone())
-    }
-}
-
-struct Names<'a>(&'a [Target]);
-
-impl Serialize for Names<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0.iter().map(|target| &**target))
-    }
-}
-
-/// A signature.
-struct Hex(u64);
-
-impl Serialize for Hex {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(&format_args!("{:016x}", self.0))
-    }
-}
-
-/// Escapes even the control characters that JSON allows in a string, since a terminal would act on them.
-struct EscapeControls;
-
-impl Formatter for EscapeControls {
-    fn write_string_fragment<W: Write + ?Sized>(
-        &mut self,
-        out: &mut W,
-        fragment: &str,
-    ) -> io::Result<()> {
-        // A fold has no early exit, so it tests many bytes at once.
-        let is_plain = fragment
-            .bytes()
-            .fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
-        if is_plain || !fragment.contains(is_hidden) {
-            return out.write_all(fragment.as_bytes());
-        }
-        for character in fragment.chars() {
-            if is_hidden(character) {
-                write!(out, "\\u{:04x}", u32::from(character))?;
-            } else {
-                write!(out, "{character}")?;
-            }
-        }
-        Ok(())
     }
 }

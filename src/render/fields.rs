@@ -1,6 +1,6 @@
-//! A failure as a list of labelled facts, which the text report, the Markdown report and the explorer lay out.
+//! A failure as a list of labelled fields, which the text report, the Markdown report and the explorer lay out.
 //!
-//! To show a new field in all three, add a `FactKind::Detail` in `add_details`. Each other kind has a place of its own
+//! To show a new field in all three, add a `FieldKind::Detail` in `add_details`. Each other kind has a place of its own
 //! in each view.
 
 use super::{attribution, words};
@@ -12,8 +12,8 @@ use crate::model::{DiagnosedJob, Failure, Finding, Kind, Target};
 pub const MOST_LISTED: usize = 30;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FactKind {
-    /// Any short fact about a finding: a row of the text report and of the detail pane, and a clause in Markdown.
+pub enum FieldKind {
+    /// Any short field about a finding: a row of the text report and of the detail pane, and a clause in Markdown.
     Detail,
     /// A detail that is not worth opening the detail pane for.
     MinorDetail,
@@ -33,32 +33,34 @@ pub enum FactKind {
     Base { is_own: bool },
     /// Where in the history the failure began.
     Since,
+    /// The note or the link of a known failure.
+    Known,
     /// Introduces the list that follows.
     Heading,
 }
 
-pub struct Fact {
-    pub kind: FactKind,
+pub struct Field {
+    pub kind: FieldKind,
     /// The label in the terminal, of at most five letters.
     pub label: &'static str,
     /// The label in Markdown.
     pub title: &'static str,
     /// Never empty. A value is text from a log, and has not been masked, cut or sanitized.
-    pub values: Vec<FactValue>,
+    pub values: Vec<FieldValue>,
     /// How many values there are, with those past `MOST_LISTED`.
     pub count: usize,
 }
 
-pub struct FactValue {
+pub struct FieldValue {
     pub text: String,
     /// The line of the finding's log that the value comes from.
     pub line: Option<u64>,
 }
 
-impl Fact {
+impl Field {
     /// All values in one row, such as `pip (line 1), docker (line 12)`.
     pub fn joined(&self) -> String {
-        let with_line = |value: &FactValue| match value.line {
+        let with_line = |value: &FieldValue| match value.line {
             Some(line) => format!("{} (line {line})", value.text),
             None => value.text.clone(),
         };
@@ -66,66 +68,70 @@ impl Fact {
     }
 }
 
-impl<T: ToString> From<T> for FactValue {
+impl<T: ToString> From<T> for FieldValue {
     fn from(text: T) -> Self {
         let text = text.to_string();
         Self { text, line: None }
     }
 }
 
-/// Whether to include the facts that are slow to find, or that a report gives only once.
+/// Whether to include the fields that are slow to find, or that a report gives only once.
 #[derive(Clone, Copy)]
-pub struct OptionalFacts {
+pub struct OptionalFields {
     pub commits: bool,
     pub versions: bool,
 }
 
-/// All facts about a failure, in the order of the text report.
+/// All fields about a failure, in the order of the text report.
 pub fn of_failure(
     report: &Report,
     failure: &Failure,
     example: &ShownFinding,
-    optional: OptionalFacts,
-) -> Vec<Fact> {
+    optional: OptionalFields,
+) -> Vec<Field> {
     let ShownFinding { cell, finding } = example;
     let job = report.runs.at(*cell);
-    let mut facts = FactList::default();
-    facts.add_places(job, finding);
-    facts.add_contents(finding, &failure.targets);
-    facts.add_details(finding);
-    facts.add_history(report, failure, *cell, optional);
-    facts.add_rival(job, finding);
-    facts.0
+    let mut fields = FieldList::default();
+    fields.add_known(failure);
+    fields.add_places(job, finding);
+    fields.add_contents(finding, &failure.targets);
+    fields.add_details(finding);
+    fields.add_history(report, failure, *cell, optional);
+    fields.add_rival(job, finding);
+    fields.0
 }
 
-/// The facts that the explorer's detail pane lists as they are.
-pub fn details(job: &DiagnosedJob, finding: &Finding) -> Vec<Fact> {
-    let mut facts = FactList::default();
-    facts.add_details(finding);
-    facts.add_rival(job, finding);
-    facts.0
+/// The fields that the explorer's detail pane lists as they are.
+pub fn details(job: &DiagnosedJob, finding: &Finding, failure: Option<&Failure>) -> Vec<Field> {
+    let mut fields = FieldList::default();
+    if let Some(failure) = failure {
+        fields.add_known(failure);
+    }
+    fields.add_details(finding);
+    fields.add_rival(job, finding);
+    fields.0
 }
 
 #[derive(Default)]
-struct FactList(Vec<Fact>);
+struct FieldList(Vec<Field>);
 
-impl FactList {
-    /// A fact with no values is left out.
+impl FieldList {
+    /// A field with no values is left out.
     fn add(
         &mut self,
-        kind: FactKind,
+        kind: FieldKind,
         label: &'static str,
         title: &'static str,
-        values: impl IntoIterator<Item: Into<FactValue>>,
+        values: impl IntoIterator<Item: Into<FieldValue>>,
     ) {
         let most = match kind {
-            FactKind::List | FactKind::Targets => MOST_LISTED,
+            FieldKind::List | FieldKind::Targets => MOST_LISTED,
             _ => usize::MAX,
         };
         let mut rest = values.into_iter().fuse();
         let values = Vec::from_iter(rest.by_ref().take(most).map(Into::into));
         if !values.is_empty() {
-            self.0.push(Fact {
+            self.0.push(Field {
                 kind,
                 label,
                 title,
@@ -135,49 +141,56 @@ impl FactList {
         }
     }
 
+    fn add_known(&mut self, failure: &Failure) {
+        if let Some(known) = &failure.known {
+            let values = known.note.iter().chain(&known.link);
+            self.add(FieldKind::Known, "known", "Known", values);
+        }
+    }
+
     /// Adds the finding's location, and the others at which a compiler or a linter reports the same error.
     fn add_places(&mut self, job: &DiagnosedJob, finding: &Finding) {
         let Some(location) = &finding.location else {
             return;
         };
-        self.add(FactKind::Location, "at", "At", [location]);
+        self.add(FieldKind::Location, "at", "At", [location]);
         let is_alike = |other: &&Finding| {
             matches!(other.kind, Kind::Compile | Kind::Lint) && other.signature == finding.signature
         };
         let alike = job.findings().iter().filter(is_alike);
         let places = alike.filter_map(|other| other.location.as_ref());
         let others = places.filter(|&place| place != location);
-        self.add(FactKind::List, "also", "Also at", others);
+        self.add(FieldKind::List, "also", "Also at", others);
     }
 
     fn add_contents(&mut self, finding: &Finding, targets: &[Target]) {
         if let Some(values) = &finding.values {
             // A value of several lines reads better in the quoted log.
             let if_one_line = |value| Some(value).filter(|value: &&String| !value.contains('\n'));
-            let kind = FactKind::AssertionValue;
+            let kind = FieldKind::AssertionValue;
             self.add(kind, "want", "Expected", if_one_line(&values.expected));
             self.add(kind, "got", "got", if_one_line(&values.actual));
         }
         if finding.items.len() > 1 {
-            self.add(FactKind::List, "all", "Lists", &finding.items);
+            self.add(FieldKind::List, "all", "Lists", &finding.items);
         }
         let file = finding.location.as_ref().map(|location| &*location.file);
         if targets.iter().any(|target| Some(&**target) != file) {
-            self.add(FactKind::Targets, "for", "For", targets);
+            self.add(FieldKind::Targets, "for", "For", targets);
         }
     }
 
     fn add_details(&mut self, finding: &Finding) {
         if finding.is_termination() {
             let source = "the CI's API; the log shows only where the job stopped";
-            self.add(FactKind::Detail, "from", "from", [source]);
+            self.add(FieldKind::Detail, "from", "from", [source]);
         }
-        self.add(FactKind::MinorDetail, "from", "from", &finding.stream);
-        let wrappers = finding.via.iter().map(|via| FactValue {
+        self.add(FieldKind::MinorDetail, "from", "from", &finding.stream);
+        let wrappers = finding.via.iter().map(|via| FieldValue {
             text: via.tool.clone(),
             line: Some(via.line),
         });
-        self.add(FactKind::Detail, "via", "via", wrappers);
+        self.add(FieldKind::Detail, "via", "via", wrappers);
     }
 
     /// `cell` is the job that the failure is shown in.
@@ -186,41 +199,43 @@ impl FactList {
         report: &Report,
         failure: &Failure,
         cell: Cell,
-        optional: OptionalFacts,
+        optional: OptionalFields,
     ) {
         if report.runs.has_several_cells() {
             let spread = spread(report, failure, cell);
-            self.add(FactKind::Spread, "in", "in", [spread]);
+            self.add(FieldKind::Spread, "in", "in", [spread]);
         }
+        let suspects = failure.suspects.iter().map(attribution::suspect);
+        self.add(FieldKind::List, "with", "Shared:", suspects);
         let is_own = failure.claims.is_current && failure.is_own();
         let on_base = attribution::on_base(report, failure);
-        self.add(FactKind::Base { is_own }, "base", "Base", on_base);
+        self.add(FieldKind::Base { is_own }, "base", "Base", on_base);
         let since = attribution::since(report, failure);
-        self.add(FactKind::Since, "since", "Since", since);
+        self.add(FieldKind::Since, "since", "Since", since);
         if optional.commits
             && let Some(since) = failure.claims.since
         {
             let commits = attribution::commits(report, since);
             let lines = commits.iter().map(attribution::commit_line);
-            self.add(FactKind::List, "", "Commit", lines);
+            self.add(FieldKind::List, "", "Commit", lines);
         }
         if optional.versions
             && let Some(changes) = &report.history.of_job(cell).changes
         {
             let against = words::run_name(report, changes.against.run);
             let heading = format!("versions that differ from {against}");
-            self.add(FactKind::Heading, "", "", [heading]);
+            self.add(FieldKind::Heading, "", "", [heading]);
             let lines = changes.list.iter().map(attribution::change_line);
-            self.add(FactKind::List, "", "Version", lines);
+            self.add(FieldKind::List, "", "Version", lines);
         }
     }
 
     fn add_rival(&mut self, job: &DiagnosedJob, finding: &Finding) {
-        let rival = job.rival_of(finding).map(|rival| FactValue {
+        let rival = job.rival_of(finding).map(|rival| FieldValue {
             text: rival.message.clone(),
             line: Some(rival.line),
         });
-        self.add(FactKind::Rival, "or", "Or else", rival);
+        self.add(FieldKind::Rival, "or", "Or else", rival);
     }
 }
 

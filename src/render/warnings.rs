@@ -1,0 +1,183 @@
+//! `whyred report --warnings`, and the words that it shares with the explorer's pane.
+
+use std::io::{self, Write};
+
+use super::markdown::{self, escape};
+use super::paint::TextStyle;
+use super::text::{self, Printer};
+use super::{Format, ReportOptions, json, words};
+use crate::engine::Report;
+use crate::search::warnings::{WarningGroup, WarningPlace, Warnings, count_new};
+use crate::text::count;
+
+const MOST_GROUPS: usize = 30;
+/// A group lists this many files, and a file this many of its new warnings.
+const MOST_OF_EACH: usize = 5;
+
+pub fn write(report: &Report, options: &ReportOptions, out: &mut dyn Write) -> io::Result<()> {
+    let cells = report.runs.current_jobs().map(|(cell, _)| cell);
+    let warnings = Warnings::of(report, cells.collect());
+    if options.format == Format::Json {
+        return json::write_warnings(report, &warnings, out);
+    }
+    let entries = entries(&warnings, options.all);
+    if options.format == Format::Markdown {
+        writeln!(
+            out,
+            "## {}\n",
+            escape::code(&summary(report, &warnings), escape::PHRASE_WIDTH)
+        )?;
+        for entry in entries {
+            write_bullet(&entry, out)?;
+        }
+        return markdown::write_problems(report, out);
+    }
+    let printer = &mut Printer::fitted(report, options.paint, out);
+    printer.row(&[(TextStyle::Bold, &summary(report, &warnings))])?;
+    for entry in entries {
+        print_entry(printer, &entry)?;
+    }
+    text::print_problems(printer)
+}
+
+/// Such as `14 warnings, 3 new since run 11`.
+pub fn summary(report: &Report, warnings: &Warnings) -> String {
+    let groups = warnings.groups.iter();
+    let all: usize = groups.clone().map(|group| group.places.len()).sum();
+    let new: usize = groups.map(|group| count_new(&group.places)).sum();
+    let Some(run) = warnings.against.filter(|_| all > 0) else {
+        return count(all, "warning");
+    };
+    let earlier = words::run_name(report, run);
+    match report.runs[run].is_base() {
+        true => format!("{}, {new} not on {earlier}", count(all, "warning")),
+        false => format!("{}, {new} new since {earlier}", count(all, "warning")),
+    }
+}
+
+/// Such as `12, 2 new`.
+pub fn tally(places: &[WarningPlace]) -> String {
+    match count_new(places) {
+        0 => places.len().to_string(),
+        new if new == places.len() => format!("{new} new"),
+        new => format!("{}, {new} new", places.len()),
+    }
+}
+
+pub fn file_label(place: &WarningPlace) -> &str {
+    match place.file() {
+        "" => "no file",
+        file => file,
+    }
+}
+
+/// A warning below its flag and its file, such as `12: unused variable 'spare'`.
+pub fn place_label(place: &WarningPlace) -> String {
+    let warning = &place.warning;
+    let flag = format!(" [{}]", warning.name);
+    let message = warning
+        .message
+        .strip_suffix(&flag)
+        .unwrap_or(&warning.message);
+    match warning.location.as_ref().and_then(|location| location.line) {
+        Some(line) => format!("{line}: {message}"),
+        None => message.to_owned(),
+    }
+}
+
+/// One line of the list.
+enum Entry<'a> {
+    Group(&'a WarningGroup),
+    File(&'a [WarningPlace]),
+    Place(&'a WarningPlace),
+    More { depth: usize, what: String },
+}
+
+/// Unless `all` are wanted, a file lists its new warnings, or else its first one.
+fn entries(warnings: &Warnings, all: bool) -> Vec<Entry<'_>> {
+    let limit = |most: usize| if all { usize::MAX } else { most };
+    let mut entries = Vec::new();
+    let more = |depth, listed: usize, of: usize, noun| {
+        let what = count(of.saturating_sub(listed), noun);
+        (of > listed).then_some(Entry::More { depth, what })
+    };
+    for group in warnings.groups.iter().take(limit(MOST_GROUPS)) {
+        entries.push(Entry::Group(group));
+        for in_file in group.by_file().take(limit(MOST_OF_EACH)) {
+            entries.push(Entry::File(in_file));
+            let listed = limit(count_new(in_file).clamp(1, MOST_OF_EACH));
+            entries.extend(in_file.iter().take(listed).map(Entry::Place));
+        }
+        entries.extend(more(
+            1,
+            limit(MOST_OF_EACH),
+            group.by_file().count(),
+            "more file",
+        ));
+    }
+    entries.extend(more(
+        0,
+        limit(MOST_GROUPS),
+        warnings.groups.len(),
+        "more kind",
+    ));
+    entries
+}
+
+fn style_of(places: &[WarningPlace]) -> TextStyle {
+    match count_new(places) {
+        0 => TextStyle::Dim,
+        _ => TextStyle::Yellow,
+    }
+}
+
+fn print_entry(printer: &mut Printer, entry: &Entry) -> io::Result<()> {
+    let tally_of = |places| format!("  {}", tally(places));
+    match entry {
+        Entry::Group(group) => printer.row(&[
+            (TextStyle::Yellow, "▲ "),
+            (TextStyle::Bold, &group.name),
+            (style_of(&group.places), &tally_of(&group.places)),
+        ]),
+        Entry::File(places) => printer.row(&[
+            (TextStyle::Dim, "  · "),
+            (TextStyle::Cyan, file_label(&places[0])),
+            (style_of(places), &tally_of(places)),
+        ]),
+        Entry::Place(place) => {
+            let label = if place.is_new == Some(true) {
+                "    new "
+            } else {
+                "      · "
+            };
+            let style = style_of(std::slice::from_ref(place));
+            printer.row(&[(style, label), (TextStyle::Plain, &place_label(place))])
+        }
+        Entry::More { depth, what } => printer.dim_row(&format!(
+            "{}and {what}: --all lists them",
+            "  ".repeat(*depth)
+        )),
+    }
+}
+
+fn write_bullet(entry: &Entry, out: &mut dyn Write) -> io::Result<()> {
+    let code = |text: &str| escape::code(text, escape::DETAIL_WIDTH);
+    match entry {
+        Entry::Group(group) => writeln!(out, "- {}: {}", code(&group.name), tally(&group.places)),
+        Entry::File(places) => writeln!(
+            out,
+            "  - {}: {}",
+            code(file_label(&places[0])),
+            tally(places)
+        ),
+        Entry::Place(place) => {
+            let label = if place.is_new == Some(true) {
+                "**new** "
+            } else {
+                ""
+            };
+            writeln!(out, "    - {label}{}", code(&place_label(place)))
+        }
+        Entry::More { depth, what } => writeln!(out, "{}- and {what}", "  ".repeat(*depth)),
+    }
+}
