@@ -4,16 +4,16 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use super::flags::{FlagCounts, FlagReader};
 use crate::line::BlockText;
 use crate::model::{Fact, FactChange, FactKind, Job, Span};
-use crate::rules::{FoundPhrase, JobText, PhraseRole, Rules, Wording, has_match};
+use crate::rules::{FoundPhrase, JobText, PhraseRole, Rules, Wording};
 
 const MOST_NAMES: usize = 50_000;
 const MOST_VALUES_OF_ONE: usize = 16;
-const MOST_FLAGS: usize = 500;
 const LONGEST_TEXT: usize = 200;
 
 const MACHINE: &str = "machine";
@@ -35,18 +35,24 @@ impl Facts {
     pub fn read(text: JobText, rules: &Rules, mut most_lines: u64) -> Self {
         let wording = rules.wording();
         let mut by_name: BTreeMap<(FactKind, String), Vec<Fact>> = BTreeMap::new();
+        let mut flags = FlagCounts::default();
         for &span in &text.job.spans {
             let last = span.last.min(span.first.saturating_add(most_lines) - 1);
             let span = Span { last, ..span };
             most_lines -= span.lines();
             let find = |block_text: &BlockText| facts_in(block_text, wording);
-            text.scan_blocks(span, find, |_, facts| {
+            text.scan_blocks(span, find, |_, (facts, in_block)| {
+                flags.add(in_block);
                 for fact in facts {
                     add(fact, &mut by_name);
                 }
             });
         }
-        Self::sorted(by_name.into_values().flatten().map(Arc::new).collect())
+        let flags = flags
+            .usual()
+            .map(|flag| new_fact(FactKind::Flag, FLAG, flag));
+        let all = by_name.into_values().flatten().chain(flags);
+        Self::sorted(all.map(Arc::new).collect())
     }
 
     fn sorted(mut facts: Vec<Arc<Fact>>) -> Self {
@@ -158,29 +164,25 @@ fn add(mut fact: Fact, by_name: &mut BTreeMap<(FactKind, String), Vec<Fact>>) {
     if !fits || (by_name.len() >= MOST_NAMES && !by_name.contains_key(&key)) {
         return;
     }
-    let room = match fact.kind {
-        FactKind::Flag => MOST_FLAGS,
-        _ => MOST_VALUES_OF_ONE,
-    };
     let alike = by_name.entry(key).or_default();
     if let Some(first) = alike.first() {
         fact.name.clone_from(&first.name);
         fact.precedence = first.precedence;
     }
-    if alike.len() < room && !alike.contains(&fact) {
+    if alike.len() < MOST_VALUES_OF_ONE && !alike.contains(&fact) {
         alike.push(fact);
     }
 }
 
-fn facts_in(block_text: &BlockText, wording: &Wording) -> Vec<Fact> {
+fn facts_in(block_text: &BlockText, wording: &Wording) -> (Vec<Fact>, FlagCounts) {
     let mut facts = Vec::new();
     let mut flags = FlagReader::default();
     wording.find_facts_in_block(block_text, |found| match found.phrase.role {
-        PhraseRole::Flags => flags.add(found, &mut facts),
+        PhraseRole::Flags => flags.read(found),
         PhraseRole::Machine => add_named(found, FactKind::Machine, "machine", &mut facts),
         _ => add_named(found, FactKind::Version, "version", &mut facts),
     });
-    facts
+    (facts, flags.into_counts())
 }
 
 /// Adds the facts whose values are in the phrase's `group`.
@@ -207,42 +209,6 @@ fn add_named(found: FoundPhrase, kind: FactKind, group: &str, facts: &mut Vec<Fa
                 value: value.to_owned(),
                 precedence: phrase.precedence,
             });
-        }
-    }
-}
-
-/// Tries each option only once in a block, since a verbose build repeats them on every line.
-#[derive(Default)]
-struct FlagReader {
-    is_flag: FxHashMap<String, bool>,
-}
-
-impl FlagReader {
-    fn add(&mut self, found: FoundPhrase, facts: &mut Vec<Fact>) {
-        let mut is_flag = |text: &str| {
-            if let Some(&is_flag) = self.is_flag.get(text) {
-                return is_flag;
-            }
-            let is_flag = has_match(&found.phrase.items, text);
-            self.is_flag.insert(text.to_owned(), is_flag);
-            if is_flag {
-                facts.push(new_fact(FactKind::Flag, FLAG, text));
-            }
-            is_flag
-        };
-        let words = found.text.split_ascii_whitespace();
-        let mut words = words
-            .map(|word| word.trim_matches(['"', '\'', '`']))
-            .peekable();
-        while let Some(word) = words.next() {
-            // A flag of one letter may have its value in the next word, as in `-C opt-level=3`.
-            if word.starts_with(['-', '/'])
-                && !is_flag(word)
-                && word.len() == 2
-                && let Some(value) = words.peek()
-            {
-                is_flag(&format!("{word} {value}"));
-            }
         }
     }
 }

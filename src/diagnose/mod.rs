@@ -6,6 +6,7 @@ mod checkpoints;
 mod extract;
 mod facts;
 mod failing_steps;
+mod flags;
 pub mod folds;
 mod link;
 mod muted;

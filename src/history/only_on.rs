@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::failures::in_newest_run;
-use super::runs::Runs;
+use super::runs::{Cell, Runs};
 use crate::model::{Failure, Job, JobFamily, Status};
 
 /// Further axes are ignored, since every subset of the axes is tried.
@@ -29,13 +29,21 @@ impl<'a> Matrices<'a> {
         Self { runs, passing }
     }
 
-    /// Such as `only on mac with 3.8 or 3.9`, for the newest run that has the failure.
+    /// Such as `only on mac with 3.8 or 3.9`, against the passing jobs of the newest run that has the failure. Of a
+    /// failure that comes and goes, one run shows only where it happened to strike, so all of its jobs count.
     pub fn only_on(&mut self, failure: &Failure) -> Option<String> {
-        let sightings = in_newest_run(&failure.seen);
-        let run = sightings.first()?.run;
-        let jobs = &self.runs[run].jobs;
-        let failing: Vec<&Job> = sightings.iter().map(|seen| &*jobs[seen.job]).collect();
-        let matrix = MatrixKey::of(run, failing[0]);
+        let run = failure.last_run();
+        let is_steady = failure.claims.is_current && !failure.claims.is_by_chance();
+        let sightings = match is_steady {
+            true => in_newest_run(&failure.seen),
+            false => &failure.seen,
+        };
+        let runs = self.runs;
+        let failing: Vec<&Job> = sightings
+            .iter()
+            .map(|seen| &runs.at(Cell::of(seen)).job)
+            .collect();
+        let matrix = MatrixKey::of(run, failing.first()?);
         if failing.iter().any(|job| MatrixKey::of(run, job) != matrix) {
             return None;
         }

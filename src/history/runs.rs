@@ -11,6 +11,7 @@ use crate::model::{
 
 /// A column's heading shows at least this many digits of a long run number.
 const SHORTEST_ENDING: usize = 4;
+const MOST_IN_SHORT_HISTORY: usize = 10;
 
 /// The position of a job: the index of its run, and its index in that run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -94,6 +95,11 @@ impl<J: Borrow<Job>> Runs<J> {
     /// Whether there is more than one job, or more than one run of one.
     pub fn has_several_cells(&self) -> bool {
         self.cells().nth(1).is_some()
+    }
+
+    /// A long history is shown with one column a run, and its report leads with the triage table.
+    pub fn is_long_history(&self) -> bool {
+        self.len() > MOST_IN_SHORT_HISTORY
     }
 
     pub fn has_several_jobs(&self) -> bool {

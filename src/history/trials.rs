@@ -108,8 +108,7 @@ impl<'a> TrialFinder<'a> {
         let in_rows = rows.iter().flat_map(|&row| runs.runs_of(self.rows[row]));
         let of_failed_rows = self.numbering.set_of(in_rows.copied());
 
-        let mut all = self.by_likeness(failure);
-        all.difference_with(&of_failed_rows);
+        let mut all = self.by_likeness(failure, &of_failed_rows);
         all.union_with(&self.by_timelines(members));
         all.union_with(&failed);
         Trials {
@@ -140,7 +139,7 @@ impl<'a> TrialFinder<'a> {
     }
 
     /// The trials in any job, judged by the test or the step of the failure's newest finding.
-    fn by_likeness(&mut self, failure: &Failure) -> JobSet {
+    fn by_likeness(&mut self, failure: &Failure, of_failed_rows: &JobSet) -> JobSet {
         let runs = self.runs;
         let mut newest_first = failure.seen.iter().rev();
         let listed = newest_first.find_map(|seen| Some((Cell::of(seen), runs.finding(seen)?)));
@@ -148,7 +147,10 @@ impl<'a> TrialFinder<'a> {
             return self.numbering.set_of([]);
         };
         if finding.is_of_tests() {
-            return self.with_test(&finding.targets[0], cell);
+            let mut trials = self.with_test(&finding.targets[0], cell);
+            // A job's timeline also shows the runs that left the test out.
+            trials.difference_with(of_failed_rows);
+            return trials;
         }
         let job = runs.at(cell);
         let step = job.steps_at(finding.extent.log, finding.line).pop();

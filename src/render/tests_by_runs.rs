@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use super::markdown::{self, escape};
 use super::paint::{Paint, TextStyle};
 use super::text::{self, BULLET, Printer, RunColumns};
-use super::{Format, json, timeline, words};
+use super::{Format, json, words};
 use crate::engine::Report;
 use crate::history::test_table::{self, TestOutcome, TestRow};
 use crate::text::width::{clip_middle, pad, width};
@@ -59,7 +59,7 @@ fn print_text(printer: &mut Printer, rows: &[TestRow]) -> io::Result<()> {
         .saturating_sub(width(BULLET) + history_width + 2 * GAP.len());
     // A short history's table may be wider than the terminal, so that every id is whole.
     let mut name_width = labels.iter().map(|label| width(label)).max().unwrap_or(0);
-    if timeline::is_long_history(report) {
+    if report.runs.is_long_history() {
         name_width = name_width.min(room - report.runs.len().min(room / 3));
     }
     let columns = RunColumns::new(report, room.saturating_sub(name_width));

@@ -6,16 +6,10 @@ use super::words;
 use crate::engine::Report;
 use crate::text::width::{pad, width};
 
-/// A history of more runs is long: it is shown with one column a run, and its report leads with the triage table.
-const MOST_IN_SHORT_HISTORY: usize = 10;
 const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 const NOTHING: char = '·';
 /// The axis has a number at every so many runs, where there is room.
 const AXIS_STEP: usize = 10;
-
-pub fn is_long_history(report: &Report) -> bool {
-    report.runs.len() > MOST_IN_SHORT_HISTORY
-}
 
 /// How often something happened in each of a few equal stretches of runs, oldest first.
 pub struct Sparkline {
@@ -79,7 +73,7 @@ pub fn axis(report: &Report, runs: Range<usize>) -> String {
     pad(&axis, room) + &ending
 }
 
-/// The history of a search, such as `▁·▃█ first in run 3, last in run 12; 5 of 12 runs`.
+/// The history of a search, such as `▁·▃█ 5 of 12 runs: first 3, last 12`.
 pub struct MatchHistory {
     pub sparkline: String,
     pub summary: String,
@@ -101,11 +95,8 @@ impl MatchHistory {
         let matching = by_run.iter().filter(|&&count| count > 0).count();
         let all = by_run.len();
         let line = Sparkline::new(by_run.into_iter().enumerate(), 0..all, columns);
-        let [first, last] = [first, last].map(|run| words::run_name(report, run));
-        let summary = match matching {
-            1 => format!("only in {first}, of {all} runs"),
-            _ => format!("first {first}, last {last}; {matching} of {all} runs"),
-        };
+        let [first, last] = [first, last].map(|run| words::run_heading(report, run));
+        let summary = format!("{matching} of {all} runs: first {first}, last {last}");
         (all > 1).then(|| Self {
             sparkline: line.drawn(line.peak()),
             summary,

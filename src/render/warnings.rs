@@ -13,6 +13,8 @@ use crate::text::count;
 const MOST_GROUPS: usize = 30;
 /// A group lists this many files, and a file this many of its new warnings.
 const MOST_OF_EACH: usize = 5;
+/// A file with fewer new warnings lists old ones too.
+const FEWEST_OF_FILE: usize = 3;
 
 pub fn write(report: &Report, options: &ReportOptions, out: &mut dyn Write) -> io::Result<()> {
     let cells = report.runs.current_jobs().map(|(cell, _)| cell);
@@ -93,7 +95,6 @@ enum Entry<'a> {
     More { depth: usize, what: String },
 }
 
-/// Unless `all` are wanted, a file lists its new warnings, or else its first one.
 fn entries(warnings: &Warnings, all: bool) -> Vec<Entry<'_>> {
     let limit = |most: usize| if all { usize::MAX } else { most };
     let mut entries = Vec::new();
@@ -105,7 +106,7 @@ fn entries(warnings: &Warnings, all: bool) -> Vec<Entry<'_>> {
         entries.push(Entry::Group(group));
         for in_file in group.by_file().take(limit(MOST_OF_EACH)) {
             entries.push(Entry::File(in_file));
-            let listed = limit(count_new(in_file).clamp(1, MOST_OF_EACH));
+            let listed = limit(count_new(in_file).clamp(FEWEST_OF_FILE, MOST_OF_EACH));
             entries.extend(in_file.iter().take(listed).map(Entry::Place));
         }
         entries.extend(more(

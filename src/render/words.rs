@@ -427,7 +427,18 @@ pub fn jobs_by_trouble(runs: &Runs) -> Vec<Cell> {
     rows
 }
 
+/// Names without the start that they share. A long history needs its columns, so there one matrix goes by its axes.
 pub fn short_names(report: &Report, cells: &[Cell]) -> Vec<String> {
+    let jobs = Vec::from_iter(cells.iter().filter_map(|&cell| report.runs.job(cell)));
+    let is_of_matrix =
+        |job: &&DiagnosedJob| !job.axes.is_empty() && job.family() == jobs[0].family();
+    if report.runs.is_long_history() && jobs.len() > 1 && jobs.iter().all(is_of_matrix) {
+        let values_of = |job: &&DiagnosedJob| {
+            let values = Vec::from_iter(job.axes.iter().map(|axis| &*axis.value));
+            sanitized(&values.join(", ")).into_owned()
+        };
+        return jobs.iter().map(values_of).collect();
+    }
     let mut names = Vec::new();
     for &cell in cells {
         let name = report.runs.job(cell).map_or("", |job| &job.name);

@@ -8,7 +8,6 @@ use crate::engine::{Grouping, Report};
 use crate::history::Cell;
 use crate::model::{DiagnosedJob, Finding, Role, Run, Status, Step};
 use crate::render::paint::TextStyle;
-use crate::render::timeline;
 use crate::render::words::{self, StatusIcon};
 use crate::text::width::{clip, clip_distinct, pad, width};
 use crate::text::{count, duration};
@@ -209,7 +208,7 @@ fn padded_names(report: &Report, cells: &[Cell], most: usize) -> Vec<String> {
 /// Prints a row for each of the first `most` jobs and a column for each run, and then a legend.
 pub fn print_matrix(printer: &mut Printer, most: usize) -> io::Result<()> {
     let report = printer.report;
-    let (rows, widest_name, gap) = match timeline::is_long_history(report) {
+    let (rows, widest_name, gap) = match report.runs.is_long_history() {
         true => (
             words::jobs_by_trouble(&report.runs),
             NAME_WIDTH.min(printer.columns() / 3),

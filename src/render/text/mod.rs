@@ -10,7 +10,7 @@ use std::io::{self, Write};
 use super::excerpt::excerpt;
 use super::paint::{Paint, TextStyle};
 use super::words::{self, StatusIcon};
-use super::{ReportOptions, run_delta, timeline, triage};
+use super::{ReportOptions, run_delta, triage};
 use crate::engine::Report;
 use crate::history::Cell;
 use crate::model::{DiagnosedJob, Failure, Finding, Status};
@@ -42,7 +42,7 @@ const LONG_REPORT_ROWS: usize = 102;
 pub fn write(report: &Report, options: &ReportOptions, out: &mut dyn Write) -> io::Result<()> {
     let mut printer = Printer::new(report, options.paint, out);
     let printer = &mut printer;
-    if timeline::is_long_history(report) {
+    if report.runs.is_long_history() {
         printer.is_fitted = true;
         print_long_history(printer, options.all)?;
     } else {

@@ -19,7 +19,7 @@ pub struct RunColumns {
 impl RunColumns {
     /// A long history keeps the newest runs that fit in `room` columns.
     pub fn new(report: &Report, room: usize) -> Self {
-        if timeline::is_long_history(report) {
+        if report.runs.is_long_history() {
             let runs = report.runs.newest(room.max(FEWEST_RUNS));
             return Self { runs, spaced: None };
         }

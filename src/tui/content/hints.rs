@@ -2,7 +2,6 @@
 
 use super::detail;
 use crate::model::{Role, Status};
-use crate::render::timeline::is_long_history;
 use crate::tui::actions::Direction::{Back, Forward};
 use crate::tui::actions::{Action, Move, Pane, Switch};
 use crate::tui::state::{BuildState, State};
@@ -121,7 +120,7 @@ impl Hints<'_> {
                     self.add_as(&[Action::Open], "steps");
                 }
                 self.add(&[Action::OnlyFailed]);
-                if is_long_history(report) {
+                if report.runs.is_long_history() {
                     self.add(&[Action::RedRun(Back), Action::RedRun(Forward)]);
                 }
                 if report.runs.len() == 1 && report.runs.cells().any(|(_, job)| job.axes.len() > 1)

@@ -6,7 +6,6 @@ use ratatui::text::{Line, Span};
 use super::Canvas;
 use crate::engine::Grouping;
 use crate::model::{DiagnosedJob, Run, Status};
-use crate::render::timeline::is_long_history;
 use crate::render::{StatusIcon, run_delta, words};
 use crate::text::width::{clip_middle, fit, width};
 use crate::text::{count, duration, sanitized};
@@ -207,7 +206,7 @@ fn add_input(state: &State, room: usize, segments: &mut Segments) {
 fn add_hidden_panes(state: &State, layout: &Layout, segments: &mut Segments) {
     let faint = state.settings.theme.faint;
     let is_hidden = |pane| !layout.shows(pane) && has_content(state, pane);
-    if is_long_history(state.report()) && !state.report().history.failures.is_empty() {
+    if state.report().runs.is_long_history() && !state.report().history.failures.is_empty() {
         segments.add_key(
             Action::Toggle(Pane::Triage),
             "triage",

@@ -43,6 +43,7 @@ pub fn draw(state: &State, area: Rect, canvas: &mut Canvas) {
         };
         canvas.rule(title, side);
     }
+    canvas.put(Span::styled("┬", theme.focus), parts.divider(parts.titles));
     let Some(compared) = &view.compared else {
         return canvas.put(Span::styled(" comparing…", theme.faint), parts.rows);
     };

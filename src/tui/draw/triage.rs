@@ -55,9 +55,10 @@ pub fn draw(state: &State, area: Rect, canvas: &mut Canvas) {
             let is_selected = *position == triage.selected && text_row == text_rows.start;
             let mut line = line_of(canvas.pointer(is_selected), styled, theme);
             if is_selected {
-                line.spans[1..]
-                    .iter_mut()
-                    .for_each(|span| span.style = theme.selected);
+                // The mark and the count. A reversed sparkline would be upside down.
+                for span in &mut line.spans[1..=2] {
+                    span.style = span.style.patch(theme.selected);
+                }
             }
             if shown.contains(&text_row) {
                 canvas.put(line, row(parts.rows, text_row - shown.start));

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use ratatui::layout::Rect;
 
-use crate::render::timeline::is_long_history;
 use crate::text::width::width;
 use crate::tui::content::matrix::{Headings, MatrixTable};
 use crate::tui::content::results::Results;
@@ -44,7 +43,7 @@ impl Columns {
         let rows = state.panes.tests.rows.iter().take(MOST_MEASURED_TESTS);
         let jobs = JobNames::new(state.report());
         let wanted = TableSize {
-            each: match is_long_history(state.report()) {
+            each: match state.report().runs.is_long_history() {
                 true => 1,
                 false => 1 + Headings::Runs(runs).widest(state.report()),
             },
@@ -76,7 +75,7 @@ impl Columns {
 
 /// During a search, each sign has the job's count of matches before it, unless the history is long.
 pub fn matrix_column_width(state: &State, table: &MatrixTable) -> usize {
-    if is_long_history(state.report()) {
+    if state.report().runs.is_long_history() {
         return 1;
     }
     let mut widest = table.headings.widest(state.report());
