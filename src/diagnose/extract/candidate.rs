@@ -6,7 +6,7 @@ use super::frames::{self, Trace};
 use super::lines::{FindingLines, LogLine, Neighbours};
 use super::message::{self, RuleMatch};
 use super::signature::{self, GroupingKeys, TestReason};
-use super::{fingerprint, places, symbols, values};
+use super::{fingerprint, places, retry, symbols, values};
 use crate::diagnose::runners::{TestContext, TestOwners};
 use crate::line::LinePart;
 use crate::model::{Finding, Kind, Role, Span};
@@ -43,6 +43,9 @@ pub struct Candidate {
     pub is_in_library: bool,
     /// The log says that the error was ignored, or will be retried.
     pub is_excused: bool,
+    /// Set if the finding ends a command that is tried again: the most lines that the failed attempt can have, down to
+    /// the line that tells of the retry.
+    pub retried_lines: Option<Span>,
     /// The message says that something failed, but not what is wrong.
     pub is_hollow: bool,
     /// For a wrapper: its own message, since `finding.message` may be a line that it quotes.
@@ -232,6 +235,18 @@ fn from_lines(
     finding.fingerprint = fingerprint::of_finding(&finding, lines, wording);
     finding.message = clip(&finding.message, message::LONGEST);
     finding.reason = finding.reason.map(|reason| clip(&reason, message::LONGEST));
+    let mut may_end_command = rule.role == RuleRole::Consequence;
+    let mut is_excused = false;
+    if rule.role == RuleRole::Error {
+        let next = next_line_of_text(lines, neighbours);
+        is_excused = has_excuse(lines, next.as_ref(), wording);
+        let is_above_loop = next.is_some_and(|next| retry::is_echo_of_loop(&next.text));
+        may_end_command = rule.stops || is_hollow || is_excused || is_above_loop;
+    }
+    let mut retried_lines = None;
+    if may_end_command {
+        retried_lines = retry::retried_lines(lines, neighbours, rules);
+    }
     Candidate {
         finding,
         rule: hit.rule,
@@ -245,7 +260,8 @@ fn from_lines(
         unit: trace.unit,
         is_instantiation: trace.is_instantiation && rule.kind == Kind::Compile,
         is_in_library: trace.is_in_library,
-        is_excused: rule.role == RuleRole::Error && is_excused(lines, neighbours, wording),
+        is_excused,
+        retried_lines,
         is_hollow,
         heading: rule
             .wraps
@@ -430,15 +446,20 @@ fn items(rule: &Rule, groups: &Groups, lines: &FindingLines) -> Vec<String> {
     items.take(MOST_ITEMS).collect()
 }
 
-/// Whether the headline, the last line or the next line of text says that the error was ignored or will be retried.
-fn is_excused(lines: &FindingLines, neighbours: &mut Neighbours, wording: &Wording) -> bool {
-    let last = lines.last();
-    let mut next = neighbours.below(last.at);
-    if let Some(blank) = next.take_if(|line| line.text.is_empty()) {
-        next = neighbours.below(blank.at);
+/// The line under a finding, or the one after that if it is blank.
+fn next_line_of_text(lines: &FindingLines, neighbours: &mut Neighbours) -> Option<LogLine> {
+    let next = neighbours.below(lines.last().at)?;
+    if next.text.is_empty() {
+        return neighbours.below(next.at);
     }
+    Some(next)
+}
+
+/// Whether the headline, the last line or the `next` line of text says that the error was ignored or will be retried.
+fn has_excuse(lines: &FindingLines, next: Option<&LogLine>, wording: &Wording) -> bool {
+    let last = lines.last();
     let headline = Some(lines.headline()).filter(|headline| headline.at != last.at);
-    let mut lines = headline.into_iter().chain([last]).chain(&next);
+    let mut lines = headline.into_iter().chain([last]).chain(next);
     lines.any(|line| wording.is_excuse(&line.text))
 }
 

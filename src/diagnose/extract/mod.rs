@@ -17,6 +17,7 @@ mod message;
 mod places;
 mod python;
 mod reader;
+mod retry;
 mod selection;
 mod signature;
 pub mod statement;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::attempts::RetriedAttempt;
 use crate::diagnose::extract::Candidate;
 use crate::diagnose::score::Scored;
 use crate::line::{JobLines, LinePart, Position, Stream};
@@ -68,6 +69,20 @@ impl StepEnds {
         }
     }
 
+    /// Forgets how an `attempt` ended, since the step went on with another.
+    pub fn add_retried_attempt(&mut self, attempt: RetriedAttempt, step: usize) {
+        self.stops.add_retried_attempt(attempt);
+        self.first_consequence
+            .take_if(|(first, _)| attempt.holds(first.hit.at, first.hit.stream));
+        if step == 0 {
+            let log = attempt.lines.log;
+            self.output_end.take_if(|end| {
+                let line = end.line;
+                attempt.holds(Position { log, line }, end.stream)
+            });
+        }
+    }
+
     pub fn add_candidate(&mut self, rule: &Rule, candidate: &Arc<Candidate>, step: usize) {
         self.stops.add_finding(rule, candidate);
         let is_consequence = candidate.finding.role == Role::Consequence;
@@ -87,12 +102,14 @@ impl StepEnds {
 /// Tracks a job's passes, stops and errors, which are added in the log's order.
 #[derive(Clone, Default)]
 pub struct StopTracker {
-    /// By tool and stream, the stops that still stand. A stop is undone when its tool passes later, as after a retry.
+    /// By tool and stream, the stops that still stand. A stop is undone when its tool passes later, or is tried again.
     stopped_tools: FxHashMap<(ToolId, Stream), ToolStops>,
     /// The last error of each severity since anything passed.
     last_errors: FxHashMap<Severity, LastError>,
     has_error_of_no_test: bool,
     has_passed_since_stop: bool,
+    /// A consequence's stop is added after its attempt is known to be retried.
+    latest_retried: Option<RetriedAttempt>,
 }
 
 #[derive(Clone)]
@@ -119,8 +136,21 @@ impl StopTracker {
             .retain(|_, error| error.end >= at || error.stream.is_apart_from(stream));
     }
 
+    fn add_retried_attempt(&mut self, attempt: RetriedAttempt) {
+        self.stopped_tools
+            .retain(|&(_, stream), stops| !attempt.holds(stops.last, stream));
+        self.last_errors
+            .retain(|_, error| !attempt.holds(error.end, error.stream));
+        self.latest_retried = Some(attempt);
+    }
+
+    fn is_retried(&self, at: Position, stream: Stream) -> bool {
+        self.latest_retried
+            .is_some_and(|attempt| attempt.holds(at, stream))
+    }
+
     pub fn add_stop(&mut self, rule: &Rule, stream: Stream, at: Position) {
-        if rule.specificity != Specificity::Specific {
+        if rule.specificity != Specificity::Specific || self.is_retried(at, stream) {
             return;
         }
         let tool = (rule.tool_id, stream);

@@ -2,11 +2,14 @@
 //!
 //! The linker only adds. A candidate that a later one replaces is noted as superseded, and left out at the end.
 
+mod attempts;
 mod baseline;
 mod build_targets;
 mod ends;
 mod overflow;
 mod repeats;
+#[cfg(test)]
+mod retry_tests;
 mod shortlist;
 mod test_linker;
 #[cfg(test)]
@@ -25,6 +28,7 @@ use crate::line::Position;
 use crate::model::{Finding, Headline, Kind, Role};
 use crate::rules::scan::JobHit;
 use crate::rules::{RuleRole, Rules};
+use attempts::{Attempts, RetriedAttempt};
 use build_targets::BuildTargets;
 use ends::StepEnds;
 use overflow::{Headlines, Omitted, Overflow};
@@ -54,6 +58,7 @@ pub struct Linker {
     repeats: Repeats,
     builds: BuildTargets,
     timeline: Timeline,
+    attempts: Attempts,
     shortlist: Shortlist,
     overflow: Overflow,
     headlines: Headlines,
@@ -94,6 +99,7 @@ impl Linker {
             repeats: Repeats::default(),
             builds: BuildTargets::default(),
             timeline: Timeline::default(),
+            attempts: Attempts::default(),
             shortlist: Shortlist::default(),
             overflow: Overflow::default(),
             headlines: Headlines::default(),
@@ -125,7 +131,9 @@ impl Linker {
     ) {
         let candidate = Arc::make_mut(&mut shared);
         let rule = context.rules.get(candidate.rule);
-        let stop = candidate.stops.then_some(candidate.hit);
+        let hit = candidate.hit;
+        let stops = candidate.stops;
+        let retried_attempt = self.retried_attempt(context, candidate);
         self.cascades.join(candidate);
         match self.tests.link(candidate, rule, context.owners) {
             TestLink::NoTest => {
@@ -147,9 +155,35 @@ impl Linker {
                 }
             }
         }
-        if let Some(hit) = stop {
+        if stops {
             self.add_stop(context, hit);
         }
+        if let Some(attempt) = retried_attempt {
+            self.add_retry(context, hit, attempt);
+        }
+    }
+
+    /// The attempt that a candidate is part of, if its command is tried again.
+    fn retried_attempt(
+        &mut self,
+        context: LinkContext,
+        candidate: &Candidate,
+    ) -> Option<RetriedAttempt> {
+        if candidate.finding.role == Role::Warning {
+            return None;
+        }
+        let step = context.steps.index_at(candidate.hit.at)?;
+        let rule = context.rules.get(candidate.rule);
+        self.attempts.add(rule, candidate, step)
+    }
+
+    fn add_retry(&mut self, context: LinkContext, hit: JobHit, attempt: RetriedAttempt) {
+        let Some(step) = context.steps.index_at(hit.at) else {
+            return;
+        };
+        self.timeline.add_retry(attempt.stream, step, attempt.lines);
+        self.ends.add_retried_attempt(attempt, step);
+        self.tests.add_retry(Position::end_of(attempt.lines));
     }
 
     /// Adds a candidate to its finding. `reason` is that of the test which it fails.

@@ -22,6 +22,8 @@ pub struct TestLinker {
     pub superseded: Superseded,
     reasons: FxHashMap<TestIndex, BestReason>,
     next_reason: NonZeroU32,
+    /// The latest line that says that a failed command is tried again.
+    latest_retry: Position,
     /// The digest of the tests as the runners listed them. Taken when a candidate first depends on them.
     listed_digest: Option<u64>,
     /// By package and short name, the tests that the name may mean. Failure reports are assigned to them in turn.
@@ -105,6 +107,7 @@ impl TestLinker {
             superseded: Superseded::default(),
             reasons: FxHashMap::default(),
             next_reason: NonZeroU32::MIN,
+            latest_retry: Position::FIRST,
             namesakes: FxHashMap::default(),
             listed_digest: None,
         }
@@ -122,6 +125,10 @@ impl TestLinker {
         if self.listed_digest.is_some() {
             self.results.take_links_from(older);
         }
+    }
+
+    pub fn add_retry(&mut self, at: Position) {
+        self.latest_retry = at;
     }
 
     /// Finds the candidate's test and makes it the target. After a `TestLink::Test`, the caller must call `confirm`.
@@ -194,7 +201,10 @@ impl TestLinker {
         if known.quality.is_full && known.hit.log != candidate.hit.at.log {
             return Comparison::Worse;
         }
-        if quality.is_full && known.quality.is_full && known.rule == candidate.rule {
+        let are_full = quality.is_full && known.quality.is_full;
+        // The error of an earlier attempt is excused, so it cannot stand for this one.
+        let fails_again = known.hit < self.latest_retry && quality == known.quality;
+        if (are_full || fails_again) && known.rule == candidate.rule {
             return Comparison::Additional;
         }
         if quality > known.quality {

@@ -1,4 +1,5 @@
-//! The order of a job's candidates, passes and stops. What followed a candidate is looked up here when it is scored.
+//! The order of a job's candidates, passes, stops and retries. What followed a candidate is looked up here when it is
+//! scored.
 
 use rustc_hash::FxHashMap;
 
@@ -24,6 +25,8 @@ pub struct Timeline {
     latest_candidate: Moment,
     passes_and_stops: Events<PassOrStop>,
     stops: Events<Stop>,
+    /// The lines of each failed attempt, down to its retry.
+    retries: Events<Span>,
     /// The last pass of each tool in each stream: in one failing step, or with `None` anywhere in the job.
     last_passes: FxHashMap<(ToolId, Option<usize>, Stream), Position>,
     bursts: Vec<Burst>,
@@ -95,6 +98,14 @@ impl Timeline {
         self.stops.add(stream, event, self.latest_candidate);
     }
 
+    /// Several findings may report one retry. The last report replaces the others, so that it follows all of the attempt.
+    pub fn add_retry(&mut self, stream: Stream, step: usize, attempt: Span) {
+        let is_same_retry = |known: &Span| Position::end_of(*known) == Position::end_of(attempt);
+        self.retries.remove_last_if(stream, is_same_retry);
+        let event = self.event(step, attempt);
+        self.retries.add(stream, event, self.latest_candidate);
+    }
+
     fn event<T>(&mut self, step: usize, what: T) -> Event<T> {
         let moment = self.tick();
         Event { moment, step, what }
@@ -113,10 +124,12 @@ impl Timeline {
         let last_pass = self.last_passes.get(&(tool, step, stream));
         let started = self.bursts.partition_point(|burst| burst.start <= moment);
         let burst = self.bursts[..started].last();
+        let retried_attempt = self.retries.next(stream, moment, step);
         Surroundings {
             step,
             tool_recovered: last_pass
                 .is_some_and(|last| last.log == extent.log && last.line >= extent.first),
+            is_retried: retried_attempt.is_some_and(|attempt| attempt.first <= extent.last),
             next_pass_or_stop: self.passes_and_stops.next(stream, moment, step),
             next_stop: self.stops.next(stream, moment, step),
             burst_end: burst.map_or(extent.last, |burst| burst.lines.last),
@@ -127,6 +140,7 @@ impl Timeline {
     pub fn keep_for(&mut self, moments: &[Moment]) {
         self.passes_and_stops.keep_for(moments);
         self.stops.keep_for(moments);
+        self.retries.keep_for(moments);
         let mut kept: Vec<Burst> = Vec::new();
         for &moment in moments.iter().chain([&self.now]) {
             let started = self.bursts.partition_point(|burst| burst.start <= moment);
@@ -167,6 +181,14 @@ impl<T: Copy> Events<T> {
                 .is_none_or(|last| last.moment < latest_candidate)
             {
                 events.push(event);
+            }
+        }
+    }
+
+    fn remove_last_if(&mut self, stream: Stream, is_unwanted: impl Fn(&T) -> bool) {
+        for set in stream.sets() {
+            if let Some(events) = self.by_streams.get_mut(&set) {
+                events.pop_if(|last| is_unwanted(&last.what));
             }
         }
     }

@@ -268,9 +268,8 @@ fn demote_wrappers(scored: &mut [Scored]) {
     let extent = cause.finding.extent;
     let is_next = |other: &&Scored| {
         let finding = &other.finding;
-        finding.role == Role::Consequence
-            && finding.extent.log == extent.log
-            && finding.extent.first == extent.last + 1
+        let starts_below = |own: Span| own.log == extent.log && own.first == extent.last + 1;
+        finding.role == Role::Consequence && finding.extents().any(starts_below)
     };
     if cause.finding.kind == Kind::Other
         && let Some(next) = others.iter().find(is_next)

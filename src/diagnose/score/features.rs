@@ -55,6 +55,8 @@ pub struct Surroundings {
     pub step: Option<usize>,
     /// The candidate's tool ended well afterwards: in its failing step, or if it is in none, anywhere in its log.
     pub tool_recovered: bool,
+    /// The command that printed the candidate was tried again.
+    pub is_retried: bool,
     /// The first pass or stop after the candidate in its step.
     pub next_pass_or_stop: Option<PassOrStop>,
     pub next_stop: Option<Stop>,
@@ -93,7 +95,7 @@ pub fn features(
         passed_before_stop: false,
         stop_distance: None,
         is_hollow: false,
-        is_excused: candidate.is_excused,
+        is_excused: candidate.is_excused || surroundings.is_retried,
         is_inner: candidate.is_inner,
         fails_test: candidate.fails_test && !rule.is_guess(),
         only_wraps: candidate.has_inner || rule.wraps == Some(Wraps::Above),

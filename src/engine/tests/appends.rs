@@ -98,6 +98,28 @@ proptest! {
 }
 
 #[test]
+fn a_retry_that_is_appended_line_by_line_gives_what_a_new_diagnosis_does() {
+    let output = format!(
+        "a.c:1:1: error: no till\n{}make: *** [a.o] Error 1\n{}Retrying in 5 seconds\n{}\
+         b.c:1:1: error: no cart\n{}",
+        chatter(20),
+        "\n".repeat(10),
+        "\n".repeat(10),
+        chatter(20)
+    );
+    let mut log = GrowingLog::new();
+    let mut resumption = Resumption::new(true);
+    let mut findings = Vec::new();
+    for line in output.split_inclusive('\n') {
+        let job = &log.append(line.as_bytes());
+        let anew = diagnose(JobText { job, logs: &log }, &RULES, None);
+        assert_eq!(log.resume(&mut resumption, job), anew);
+        findings = anew.findings;
+    }
+    assert_eq!(findings[0].message, "no cart");
+}
+
+#[test]
 fn an_append_reads_as_little_of_a_long_log_as_of_a_short_one() {
     let [short, long] = [1024, 24 * 1024].map(|errors| {
         let mut log = GrowingLog::new();
