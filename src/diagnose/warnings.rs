@@ -58,7 +58,9 @@ struct WarningList<'a> {
 }
 
 impl WarningList<'_> {
-    fn add(&mut self, finding: Finding) {
+    fn add(&mut self, mut finding: Finding) {
+        // One compiler's quotes differ from another's, and from one locale to the next.
+        finding.message = finding.message.replace(['‘', '’'], "'");
         let key = (finding.location.clone(), finding.message.clone());
         let position = *self.positions.entry(key).or_insert(self.warnings.len());
         if let Some(known) = self.warnings.get_mut(position) {
@@ -80,9 +82,7 @@ impl WarningList<'_> {
         let lines = self.lines.own_lines(finding.extent, finding.line);
         let mut texts = lines.iter().map(|line| &line.text);
         if let Some(name) = texts.find_map(|text| self.wording.warning_name(text)) {
-            if form != finding.message {
-                self.names_by_form.insert(form.into_owned(), name.clone());
-            }
+            self.names_by_form.insert(form.into_owned(), name.clone());
             return name;
         }
         let earlier = self.names_by_form.get(&*form);

@@ -196,9 +196,9 @@ fn failures_with_claims(inputs: &RecurrenceInputs, with_running: bool) -> Vec<Ta
     by_target
 }
 
-/// The last table that matches wins, since the user's files are read after a project's.
+/// The first table that matches wins.
 fn known(failure: &Failure, tables: &[KnownFailure]) -> Option<Known> {
-    let table = tables.iter().rfind(|table| {
+    let table = tables.iter().find(|table| {
         let mut targets = failure.targets.iter();
         table.pattern.matches(&failure.message)
             || targets.any(|target| table.pattern.matches(target))

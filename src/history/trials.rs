@@ -227,7 +227,12 @@ fn got_past(job: &DiagnosedJob, stage: &Stage) -> bool {
     let step = stage.step.and_then(|(name, index)| {
         let namesake = Step::walk(&job.steps).find(|step| step.name == name);
         // The steps of one matrix may have its axes in their names.
-        namesake.or_else(|| Step::walk(&job.steps).nth(index).filter(|_| is_of_matrix))
+        let mut steps = Step::walk(&job.steps);
+        let got_there = steps
+            .by_ref()
+            .take(index)
+            .all(|step| step.status != Status::Failed);
+        namesake.or(steps.next().filter(|_| is_of_matrix && got_there))
     });
     let is_alike = step.is_some() || stage.step.is_none() || is_of_matrix;
     let has_passed = match step {

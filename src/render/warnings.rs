@@ -76,11 +76,8 @@ pub fn file_label(place: &WarningPlace) -> &str {
 /// A warning below its flag and its file, such as `12: unused variable 'spare'`.
 pub fn place_label(place: &WarningPlace) -> String {
     let warning = &place.warning;
-    let flag = format!(" [{}]", warning.name);
-    let message = warning
-        .message
-        .strip_suffix(&flag)
-        .unwrap_or(&warning.message);
+    let with_flag = warning.message.rsplit_once(&format!(" [{}", warning.name));
+    let message = with_flag.map_or(&*warning.message, |(message, _)| message);
     match warning.location.as_ref().and_then(|location| location.line) {
         Some(line) => format!("{line}: {message}"),
         None => message.to_owned(),

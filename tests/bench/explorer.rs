@@ -51,6 +51,15 @@ fn answer_time(terminal: &mut Terminal, keys: &str) -> f64 {
     elapsed
 }
 
+/// Like `answer_time`, but with the notes in place of `r`, which would leave a view that fills the screen.
+fn answer_time_in_any_view(terminal: &mut Terminal, keys: &str) -> f64 {
+    let start = Instant::now();
+    terminal.keys(&format!("{keys}i")).shows("╭ Notes");
+    let elapsed = milliseconds_since(start);
+    terminal.keys("~").lacks("╭ Notes");
+    elapsed
+}
+
 fn open(sandbox: &Sandbox, input: &str) -> Terminal {
     sandbox.terminal(&format!("echo $$ > pid; exec $W {input}"), 160, 48)
 }
@@ -161,6 +170,57 @@ pub fn tour(sandbox: &Sandbox) -> String {
         None => "?".to_owned(),
     };
     format!("{opened:.2} s, {peak} MiB, slowest key {slowest:.0} ms")
+}
+
+/// A label and its keys, for a long history. Each sequence starts from what the one before left.
+const HISTORY_KEYS: [(&str, &str); 17] = [
+    ("the run before", "["),
+    ("the next job", "}"),
+    ("the red run before", "<"),
+    ("in the matrix", "\th"),
+    ("in the failures", "\tj"),
+    ("triage", "5"),
+    ("a page of it", " "),
+    ("its order", "O"),
+    ("its filter", "/k\r"),
+    ("no filter", "\x1b[27u"),
+    ("to the log", "\r"),
+    ("side by side", "D"),
+    ("back", "D"),
+    ("this failure in all runs", "*"),
+    ("the next match", "n"),
+    ("a page, in that search", " "),
+    ("the end of it", "\x1b[27u"),
+];
+
+/// Opens a folder of many runs, and goes through its views.
+pub fn long_history(sandbox: &Sandbox, folder: &str) {
+    let start = Instant::now();
+    let mut terminal = open(sandbox, folder);
+    while !terminal.text().contains("c cause") {
+        assert!(
+            start.elapsed() < LONGEST_SCAN,
+            "no cause in:\n{}",
+            terminal.text()
+        );
+        thread::sleep(Duration::from_millis(20));
+    }
+    let opened = start.elapsed().as_secs_f64();
+    settle(sandbox);
+    let mut times_by_key = vec![Vec::new(); HISTORY_KEYS.len()];
+    for _ in 0..5 {
+        for ((_, keys), times) in HISTORY_KEYS.iter().zip(&mut times_by_key) {
+            times.push(answer_time_in_any_view(&mut terminal, keys));
+            thread::sleep(Duration::from_millis(300));
+        }
+    }
+    let medians = HISTORY_KEYS.iter().zip(&times_by_key);
+    let medians =
+        Vec::from_iter(medians.map(|((label, _), times)| format!("{label} {:.1}", median(times))));
+    let peak = process::peak_kibibytes(&pid(sandbox)).unwrap_or(0) / 1024;
+    println!("  the explorer opens them in {opened:.1} s, and peaks at {peak} MiB");
+    println!("  median ms of each key: {}", medians.join("; "));
+    println!("  95% of keys {}", bounds(&times_by_key.concat()));
 }
 
 pub fn live(sandbox: &Sandbox) {

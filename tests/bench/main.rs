@@ -279,6 +279,7 @@ fn matrix(sandbox: &Sandbox) {
         let cost = cost(sandbox, &command);
         println!("  {runs} runs of 50 jobs: report takes {cost}");
     }
+    explorer::long_history(sandbox, "many");
 }
 
 fn awkward(sandbox: &Sandbox) {

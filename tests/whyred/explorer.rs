@@ -35,7 +35,7 @@ fn long_log() -> String {
 }
 
 /// Waits for the frame that a key without any other effect brings, so that all keys before it are drawn.
-fn settled(terminal: &mut Terminal) -> String {
+pub fn settled(terminal: &mut Terminal) -> String {
     terminal
         .keys("r")
         .shows("r reruns")

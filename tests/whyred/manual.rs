@@ -40,8 +40,8 @@ fn the_readme_s_examples_work() {
     // A stand-in, since the tests need no make.
     sandbox.write("bin/make", "#!/bin/sh\ncat build.log\nexit 2\n");
     sandbox.shell(&format!(
-        "chmod +x bin/make; ln -s $W bin/whyred; cp -R '{}' runs",
-        project("assets/demo/runs")
+        "chmod +x bin/make; ln -s $W bin/whyred; cp -R '{}'/* .",
+        project("assets/demo")
     ));
 
     let mut examples = Vec::new();
@@ -84,6 +84,7 @@ fn the_manual_s_rules_agree_with_their_samples() {
         "docs/rules.md",
         "docs/reproduce.md",
         "docs/configuration.md",
+        "docs/triage.md",
     ] {
         let sandbox = Sandbox::new();
         sandbox.write(".whyred.toml", &code_blocks(page, "toml")[0]);
@@ -114,6 +115,16 @@ fn the_picture_is_of_the_demo() {
     });
     let screen = terminal.shows("q quit").screen();
     assert_generated("docs/demo.svg", &svg::picture(&screen));
+}
+
+#[test]
+fn the_readme_s_triage_table_is_that_of_the_demo() {
+    let sandbox = Sandbox::new().with("COLUMNS", "100");
+    let printed = sandbox
+        .run(&["report", "--triage", &project("assets/demo/history")])
+        .out;
+    let shown = &code_blocks("README.md", "text")[0];
+    assert!(printed.starts_with(shown.as_str()), "{printed}");
 }
 
 #[test]

@@ -143,7 +143,7 @@ fn check_looks_at_each_job_s_latest_run() {
 
 #[test]
 fn the_matrix_of_very_many_runs_has_the_newest_and_says_so() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::new().with("COLUMNS", "110");
     for run in 1..=103 {
         sandbox.write(&format!("runs/run-{run}/build.log"), COMPILE_ERROR);
     }

@@ -64,8 +64,8 @@ fn a_flaky_test_hides_no_new_failure_with_the_same_reason() {
     assert_eq!(with_both["signature"], report["failures"][0]["signature"]);
 
     let table = sandbox.run(&["report", "--tests", "runs"]).out;
-    assert_has(&table, &[" ✗ ✓ ✗  a.py::test_old  flaky\n"]);
-    assert_has(&table, &[" ? ? ✗  a.py::test_new  new\n"]);
+    assert_has(&table, &["a.py::test_old  ✗ ✓ ✗ flaky\n"]);
+    assert_has(&table, &["a.py::test_new  ? ? ✗ new\n"]);
     let markdown = sandbox
         .run(&["report", "--tests", "--format", "markdown", "runs"])
         .out;

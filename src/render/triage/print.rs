@@ -9,7 +9,7 @@ use crate::render::markdown::{self, escape};
 use crate::render::paint::TextStyle;
 use crate::render::text::{self, Printer};
 use crate::render::timeline::Sparkline;
-use crate::render::{Format, ReportOptions, attribution, json, words};
+use crate::render::{Format, ReportOptions, json, words};
 use crate::text::count;
 
 /// With its headings and remarks, the table then fits in 50 lines.
@@ -136,8 +136,8 @@ fn write_markdown(
     for row in &rows {
         let failure = row.failure(report);
         let mut message = escape::cell(&failure.message, escape::DETAIL_WIDTH);
-        if let Some(on_base) = attribution::on_base(report, failure) {
-            message += &format!(" {}", escape::cell(&on_base, escape::PHRASE_WIDTH));
+        for remark in table::remarks(report, failure) {
+            message += &format!(" · {}", escape::cell(&remark, escape::PHRASE_WIDTH));
         }
         if let Some(known) = &failure.known {
             message += &format!("<br>{}", markdown::of_known(known).replace('|', "¦"));

@@ -12,7 +12,7 @@ use crate::text::width::{fit, pad, width};
 use crate::text::{count, duration, sanitized};
 
 /// In a narrower table, each failure takes two rows.
-const WIDE: usize = 120;
+const WIDE: usize = 128;
 const SPARKLINE_WIDTH: usize = 20;
 const NARROW_SPARKLINE_WIDTH: usize = 12;
 const WIDEST_SUSPECT: usize = 44;
@@ -291,7 +291,7 @@ pub fn suspect(report: &Report, failure: &Failure, columns: usize) -> String {
 }
 
 /// The most important first.
-fn remarks(report: &Report, failure: &Failure) -> Vec<String> {
+pub fn remarks(report: &Report, failure: &Failure) -> Vec<String> {
     let newest = report.runs.newest_finding(failure);
     let mut remarks = Vec::new();
     if newest.is_some_and(|finding| finding.guess) {

@@ -6,6 +6,7 @@ mod folds;
 mod panes;
 mod provisional;
 mod random;
+mod views;
 
 use std::cell::RefCell;
 use std::sync::{Arc, mpsc};

@@ -25,10 +25,11 @@ enum TestStep {
 
 fn key() -> impl Strategy<Value = Input> {
     use KeyCode::*;
-    let mut codes: Vec<KeyCode> = "jjkk bgGhl:cCeeEwW//nN&*zstxRZ1234{}[]()dmfFrvyoi?TSa+-.é5"
-        .chars()
-        .map(Char)
-        .collect();
+    let mut codes: Vec<KeyCode> =
+        "jjkk bgGhl:cCeeEwW//nN&*zstxRZ1234566OpDD<>{}[]()dmfFrvyoi?TSa+-.é5"
+            .chars()
+            .map(Char)
+            .collect();
     codes.extend([
         Enter, Enter, Enter, Tab, Tab, BackTab, BackTab, Esc, Up, Down, Backspace,
     ]);

@@ -18,7 +18,7 @@ pub fn run(id: u64, attempts: u64) -> Value {
 }
 
 pub fn job(id: u64, name: &str, conclusion: &str) -> Value {
-    json!({"id": id, "name": name, "status": "completed", "conclusion": conclusion,
+    json!({"id": id, "runner_name": format!("worker-{id}"), "name": name, "status": "completed", "conclusion": conclusion,
            "started_at": "2026-03-01T10:00:00Z", "completed_at": "2026-03-01T10:04:00Z",
            "steps": [{"number": 2, "name": "Compile", "status": "completed", "conclusion": conclusion,
                       "started_at": "2026-03-01T10:01:00Z", "completed_at": "2026-03-01T10:03:58Z"}]})
@@ -77,6 +77,10 @@ fn a_run_gives_what_its_logs_give_as_files() {
     let failed = &report["runs"][0]["jobs"][1];
     assert_eq!(failed["status_from"], "ci");
     assert_eq!(failed["seconds"], 240.0);
+    assert_eq!(
+        failed["facts"][1],
+        json!({"name": "machine", "value": "worker-1"})
+    );
     assert!(
         list(&failed["steps"])
             .iter()
