@@ -134,6 +134,39 @@ fn a_tool_s_own_repeated_start_keeps_its_meaning() {
 }
 
 #[test]
+fn a_log_of_one_tool_s_lines_keeps_the_tool_s_name() {
+    let reset = "npm error code ECONNRESET\nnpm error network request to the registry failed\n";
+    let retried = [reset; 3].join("Retrying...\n");
+    let fetches = "npm http fetch GET 200\nnpm silly idealTree buildDeps\n".repeat(9);
+    let warnings = "npm warn deprecated till@1.0.0\n".repeat(9);
+    for log in [
+        retried.replace("npm error", "npm ERR!"),
+        format!("{warnings}Waited  5s\nWaited  9s\n{reset}"),
+        format!("{fetches}{reset}npm error\n"),
+        format!("{fetches}{retried}"),
+        retried,
+    ] {
+        let message = "ECONNRESET: request to the registry failed";
+        assert_eq!(cause_in(&log)["message"], message, "{log}");
+    }
+
+    let make = "make: Entering directory '/src'\nmake: *** No rule to make target 'all'.  Stop.\n";
+    assert_eq!(cause_in(make)["rule"], "make/stop");
+    let linker = "/usr/bin/ld: skipping incompatible libz.so\n/usr/bin/ld: cannot find -lz\n";
+    assert_eq!(cause_in(linker)["rule"], "ld/error");
+}
+
+#[test]
+fn a_name_before_other_tools_lines_is_a_prefix() {
+    assert_finds_the_error(&prefixed("widget ", &build()), 0);
+    let without_margins = "remote: Building\nremote: ring.c:3:1: error: no type\n";
+    assert_eq!(
+        cause_in(without_margins)["rule"],
+        cause_in(COMPILE_ERROR)["rule"]
+    );
+}
+
+#[test]
 fn records_are_read_by_their_message() {
     let forms: [fn(&str) -> Value; 3] = [
         |line| json!({"log": format!("{line}\n"), "stream": "stdout"}),

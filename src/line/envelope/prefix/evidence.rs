@@ -4,12 +4,14 @@ use std::ops::Range;
 
 use super::sample::{Coverage, LEAST_VARIETY, PrefixCandidate, SHORTEST_STRETCH, TokenRow};
 use super::words::{self, LevelSpelling};
-use crate::line::token::TokenKind;
+use crate::line::token::{self, TokenKind};
 
 /// The length of `Mon` and `Mar`.
 const LONGEST_DATE_WORD: usize = 3;
 /// A start with more words than this and no clock is a sentence.
 const MOST_NAME_WORDS: usize = 2;
+/// One tool's messages seldom start in more ways than this.
+const MOST_VARIETY_OF_TOOL: usize = 7;
 
 pub fn is_envelope(candidate: &PrefixCandidate) -> bool {
     can_end(candidate) && !holds_content(candidate) && has_evidence(candidate)
@@ -68,8 +70,32 @@ fn can_end_without_separator(candidate: &PrefixCandidate) -> bool {
     }
     let sample = candidate.sample;
     let tab_follows = sample.all(|row| matches!(candidate.rest_of(row), [] | [b'\t', ..]));
-    let shows_end = tab_follows || candidate.has_margins() || ends_with_channel(candidate);
-    shows_end && sample.most(|row| !candidate.rest_of(row).is_empty())
+    if !sample.most(|row| !candidate.rest_of(row).is_empty()) {
+        return false;
+    }
+    if tab_follows || ends_with_channel(candidate) {
+        return true;
+    }
+    candidate.has_margins_in_stream() && !is_tool_and_level(candidate)
+}
+
+/// Whether the candidate is only words, with an error's or a warning's level among them or after them, as in `npm error`.
+fn is_tool_and_level(candidate: &PrefixCandidate) -> bool {
+    let is_word = |kind: &TokenKind| *kind == TokenKind::Word;
+    if !candidate.columns.iter().all(is_word) {
+        return false;
+    }
+    let holds_level = |row: &TokenRow| {
+        (1..candidate.length()).any(|column| words::level_label(row.value(column)).is_some())
+    };
+    let sample = candidate.sample;
+    sample.rows.iter().any(holds_level)
+        || sample.most(|row| starts_with_error_or_warning(candidate.rest_of(row)))
+}
+
+fn starts_with_error_or_warning(text: &[u8]) -> bool {
+    let word = token::leading_word(text.trim_ascii_start());
+    word.and_then(words::level_label).is_some()
 }
 
 /// Matches: "stdout", and a container runtime's "stdout F"
@@ -166,6 +192,9 @@ fn may_be_in_date(candidate: &PrefixCandidate, column: usize) -> bool {
 }
 
 fn has_evidence_in_whole_log(candidate: &PrefixCandidate) -> bool {
+    if is_name_of_tool(candidate) {
+        return false;
+    }
     let variety = candidate.variety();
     if variety >= LEAST_VARIETY {
         return true;
@@ -179,6 +208,35 @@ fn has_evidence_in_whole_log(candidate: &PrefixCandidate) -> bool {
     }
     let is_marked_off = candidate.has_clock() && candidate.last_kind().is_separator();
     is_marked_off && only_numbers_vary(candidate) && cannot_be_longer(candidate)
+}
+
+/// Whether the candidate is `name: `, with no sign that the text after it is another program's.
+fn is_name_of_tool(candidate: &PrefixCandidate) -> bool {
+    let sample = candidate.sample;
+    if candidate.columns != [TokenKind::Word, TokenKind::Symbol(b':')] || sample.is_channel(0) {
+        return false;
+    }
+    if candidate.has_margins_in_stream() || candidate.variety() > MOST_VARIETY_OF_TOOL {
+        return false;
+    }
+    let mut rests = sample.rows.iter().map(|row| candidate.rest_of(row));
+    !rests.any(is_whole_diagnostic)
+}
+
+/// Whether a text has a name or a place of its own before a level: "gcc: error", "npm warn" and "ring.c:3:1: error"
+fn is_whole_diagnostic(text: &[u8]) -> bool {
+    let mut tokens = token::all(text);
+    if tokens.next().map(|name| name.kind) != Some(TokenKind::Word) {
+        return false;
+    }
+    let is_in_place = |kind: TokenKind| {
+        matches!(
+            kind,
+            TokenKind::Symbol(b':') | TokenKind::Number | TokenKind::Group(b'(')
+        )
+    };
+    let after_place = tokens.find(|token| !is_in_place(token.kind));
+    after_place.is_some_and(|token| starts_with_error_or_warning(&text[token.bytes]))
 }
 
 fn only_numbers_vary(candidate: &PrefixCandidate) -> bool {

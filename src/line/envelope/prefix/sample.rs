@@ -244,6 +244,28 @@ impl PrefixCandidate<'_> {
         self.rests()
             .any(|rest| rest.is_empty() || leading_blanks(rest) > gap)
     }
+
+    /// As `has_margins`, but a blank row counts only if its words also stand before some text. A line such as
+    /// `Retrying...` has the shape of a name, and is no blank line of a stream.
+    pub fn has_margins_in_stream(&self) -> bool {
+        let gap = self.gap();
+        self.sample.rows.iter().any(|row| match self.rest_of(row) {
+            [] => self.has_text_after_words_of(row),
+            rest => leading_blanks(rest) > gap,
+        })
+    }
+
+    fn has_text_after_words_of(&self, blank: &TokenRow) -> bool {
+        let rows = self.sample.rows.iter();
+        let mut with_text = rows.filter(|row| !self.rest_of(row).is_empty());
+        with_text.any(|row| self.have_same_words(row, blank))
+    }
+
+    fn have_same_words(&self, one: &TokenRow, other: &TokenRow) -> bool {
+        let mut words =
+            (0..self.length()).filter(|&column| self.columns[column] == TokenKind::Word);
+        words.all(|column| one.value(column) == other.value(column))
+    }
 }
 
 pub fn leading_blanks(text: &[u8]) -> usize {
