@@ -54,6 +54,10 @@ pub enum PhraseRole {
     Missing,
     /// A line that says that the error on it, or just above it, was ignored or will be tried again.
     Excuse,
+    /// A command as a shell's trace or a CI echoes it. The group `loop` marks what a loop does between two attempts.
+    Echo,
+    /// A line that may stand between two attempts at a command, and is neither work nor an error.
+    BetweenAttempts,
     /// A stream name whose group `folder` is the stream's working directory.
     StreamFolder,
     /// A stream name whose group `package` is the workspace package that the stream runs in.

@@ -290,6 +290,19 @@ impl Wording {
         self.has(PhraseRole::Excuse, text)
     }
 
+    pub fn is_echo(&self, text: &str) -> bool {
+        self.has(PhraseRole::Echo, text)
+    }
+
+    /// Whether a line echoes what a loop does between two attempts.
+    pub fn is_echo_of_loop(&self, text: &str) -> bool {
+        self.group(PhraseRole::Echo, text, "loop").is_some()
+    }
+
+    pub fn is_between_attempts(&self, text: &str) -> bool {
+        self.has(PhraseRole::BetweenAttempts, text)
+    }
+
     /// The flag or the rule that a line of a warning names.
     pub fn warning_name(&self, text: &str) -> Option<String> {
         let phrase = self.find(PhraseRole::WarningName, text)?;

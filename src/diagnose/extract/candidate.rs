@@ -240,7 +240,7 @@ fn from_lines(
     if rule.role == RuleRole::Error {
         let next = next_line_of_text(lines, neighbours);
         is_excused = has_excuse(lines, next.as_ref(), wording);
-        let is_above_loop = next.is_some_and(|next| retry::is_echo_of_loop(&next.text));
+        let is_above_loop = next.is_some_and(|next| wording.is_echo_of_loop(&next.text));
         may_end_command = rule.stops || is_hollow || is_excused || is_above_loop;
     }
     let mut retried_lines = None;

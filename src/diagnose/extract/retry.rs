@@ -5,7 +5,6 @@ use super::statement;
 use crate::line::LinePart;
 use crate::model::{Kind, Span};
 use crate::rules::{PhraseRole, Rule, RuleRole, Rules, Severity, WindowReach, Wording};
-use crate::text::pattern;
 
 /// How many lines are searched for the retry, and then for the work that follows it.
 const MOST_LINES_BELOW: usize = 12;
@@ -118,7 +117,7 @@ fn start_above(mut at: LinePart, neighbours: &mut Neighbours, wording: &Wording)
     for _ in 0..MOST_LINES_ABOVE {
         let line = neighbours.above(at)?;
         at = line.at;
-        let is_command = is_echo(&line.text) && !is_echo_of_loop(&line.text);
+        let is_command = wording.is_echo(&line.text) && !wording.is_echo_of_loop(&line.text);
         if is_command || subject_of_retry(&line.text, wording).is_some() {
             return Some(at.line);
         }
@@ -128,10 +127,10 @@ fn start_above(mut at: LinePart, neighbours: &mut Neighbours, wording: &Wording)
 
 fn kind_of(text: &str, rules: &Rules) -> LineKind {
     let wording = rules.wording();
-    if is_echo_of_loop(text) || is_from_outer_tool(text) {
+    if wording.is_echo_of_loop(text) {
         return LineKind::Filler;
     }
-    if is_echo(text) || wording.is_progress(text) || wording.is_built(text) {
+    if wording.is_echo(text) || wording.is_progress(text) || wording.is_built(text) {
         return LineKind::Work;
     }
     let is_hollow = wording.is_hollow(Kind::Other, text);
@@ -142,7 +141,8 @@ fn kind_of(text: &str, rules: &Rules) -> LineKind {
         Some((_, RuleRole::Consequence | RuleRole::Noise)) => LineKind::Filler,
         Some((_, RuleRole::Passed)) => LineKind::Work,
         Some((rule, RuleRole::Error)) if is_telling(rule) && !is_hollow => LineKind::Work,
-        _ if counts_attempts(text) || !statement::is_statement(text, rules) => LineKind::Filler,
+        _ if wording.is_between_attempts(text) => LineKind::Filler,
+        _ if !statement::is_statement(text, rules) => LineKind::Filler,
         Some((_, RuleRole::Error)) => LineKind::Complaint,
         _ => LineKind::Unknown,
     }
@@ -151,27 +151,4 @@ fn kind_of(text: &str, rules: &Rules) -> LineKind {
 /// Whether a rule's errors come from a tool at work, and not from the script around it.
 fn is_telling(rule: &Rule) -> bool {
     !rule.is_guess() && matches!(rule.severity, Severity::Fatal | Severity::Serious)
-}
-
-/// Whether a line is a command as a shell's trace or a CI echoes it.
-fn is_echo(text: &str) -> bool {
-    pattern!(r"^(?:\++|\$) (?:[a-z./]|\w+=)").is_match(text)
-}
-
-/// Whether a line echoes what a loop does between two attempts.
-pub fn is_echo_of_loop(text: &str) -> bool {
-    text.starts_with('+') && pattern!(
-        r"^\++ (?:(?:echo|printf|sleep|rm|for|test|let|expr|seq|set|local|true|false|break|return|exit)\b|'?\[|\(\(|\w+=\S*$)"
-    )
-    .is_match(text)
-}
-
-/// Whether a line is one that a recursive build prints on its way out.
-fn is_from_outer_tool(text: &str) -> bool {
-    pattern!(r"^\S+: (?:Leaving directory |\*\*\* Waiting for )").is_match(text)
-}
-
-/// Whether a line is a loop's own, as in `Attempt 2 of 3` or `Giving up after 3 tries`.
-fn counts_attempts(text: &str) -> bool {
-    pattern!(r"(?i)\b(?:attempts?|retry|retrying|retries|tries|giving up|gave up)\b").is_match(text)
 }
