@@ -38,11 +38,13 @@ pub fn map<I: Send, T: Send>(items: Vec<I>, work: impl Fn(I) -> T + Sync) -> Vec
         return items.into_iter().map(work).collect();
     }
     let _in_use = IN_USE.read();
+    // Each result is written to its place, since collecting and sorting would hold several copies of them all.
+    let mut slots: Vec<Option<T>> = items.iter().map(|_| None).collect();
     // With `par_iter`, a thread that waits inside one item would start on another, and hold the memory of both.
-    let queue = items.into_iter().enumerate().par_bridge();
-    let mut results: Vec<_> = queue.map(|(index, item)| (index, work(item))).collect();
-    results.sort_by_key(|(index, _)| *index);
-    results.into_iter().map(|(_, result)| result).collect()
+    let queue = items.into_iter().zip(&mut slots).par_bridge();
+    queue.for_each(|(item, slot)| *slot = Some(work(item)));
+    let filled = |slot: Option<T>| slot.expect("each item has been worked on");
+    slots.into_iter().map(filled).collect()
 }
 
 /// How `map_in_order` deals out its items.
