@@ -146,7 +146,7 @@ impl<'a> Suspect<'a> {
             ..LogEntry::new(0, String::new())
         };
         if self.job.status == Status::Failed {
-            entry.job.status = Some(KnownStatus {
+            Arc::make_mut(&mut entry.job).status = Some(KnownStatus {
                 status: Status::Failed,
                 from: StatusFrom::Ci,
             });

@@ -140,7 +140,7 @@ impl RemoteInput {
         let mut entry = LogEntry::new(self.input_index, urls::label(&download.url));
         entry.activity = LogActivity::Writing;
         if let Some(name) = download.file_name() {
-            entry.job.fallback_name = Some(layout::job_name(&name).to_owned());
+            Arc::make_mut(&mut entry.job).fallback_name = Some(layout::job_name(&name).to_owned());
         }
         Unpacker::new(catalog, self.options.limits).stream(entry, &mut download)
     }

@@ -39,7 +39,7 @@ pub enum LogActivity {
     Deferred,
 }
 
-/// A log, and what its source knows about it.
+/// A log, and what its source knows about it. The logs of a folder or an archive share the facts that are equal.
 #[derive(Clone)]
 pub struct LogEntry {
     /// The index of the input that this log came from.
@@ -49,8 +49,8 @@ pub struct LogEntry {
     /// For a test report, whose text is not its file's: where its failures are in the file.
     pub xml_lines: Arc<[XmlLine]>,
     /// `None` for a file that is in no archive or folder. Such files are grouped into runs later.
-    pub run: Option<RunFacts>,
-    pub job: JobFacts,
+    pub run: Option<Arc<RunFacts>>,
+    pub job: Arc<JobFacts>,
     pub activity: LogActivity,
     /// The buffer holds placeholder text, not the job's output.
     pub stub: bool,
@@ -69,7 +69,7 @@ impl LogEntry {
             buffer: Buffer::spool().into(),
             xml_lines: Arc::default(),
             run: None,
-            job: JobFacts::default(),
+            job: Arc::default(),
             activity: LogActivity::Finished,
             stub: false,
             is_withdrawn: false,

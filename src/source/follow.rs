@@ -204,8 +204,8 @@ impl<'a> Follower<'a> {
             ..JobFacts::default()
         };
         let entry = LogEntry {
-            run: Some(run_facts),
-            job,
+            run: Some(run_facts.into()),
+            job: job.into(),
             activity: LogActivity::Writing,
             ..LogEntry::new(self.input_index, label(path))
         };

@@ -123,8 +123,8 @@ impl RunRecord {
     /// Returns `entry` with the facts of this run and its job.
     pub fn apply_to(&self, entry: LogEntry) -> LogEntry {
         LogEntry {
-            run: Some(self.run_facts()),
-            job: self.job_facts(),
+            run: Some(self.run_facts().into()),
+            job: self.job_facts().into(),
             stub: self.log_lost.is_some(),
             ..entry
         }

@@ -12,6 +12,7 @@ use crate::text::path::parent;
 pub fn one_run(logs: Vec<LogRuns>) -> Run {
     let names = distinct_names(&logs);
     let mut run = without_jobs(&logs, &names);
+    run.jobs.reserve(logs.len());
     let mut steps_by_folder: BTreeMap<String, Vec<StepAsJob>> = BTreeMap::new();
     let mut starts = Vec::new();
     let mut commit_in_logs = None;
@@ -42,12 +43,13 @@ pub fn one_run(logs: Vec<LogRuns>) -> Run {
     run.started = run.started.or(earliest);
     run.commit = commit_of(&run).or(commit_in_logs);
     drop_repeated_cells(&mut run.jobs);
+    run.jobs.shrink_to_fit();
     run
 }
 
 /// The run as its source describes it. `names` are those of the logs.
 fn without_jobs(logs: &[LogRuns], names: &[String]) -> Run {
-    let facts = logs[0].entry.run.clone().unwrap_or_default();
+    let facts = logs[0].entry.run.as_deref().cloned().unwrap_or_default();
     let name = if !facts.name.is_empty() {
         facts.name
     } else if let [only] = names {

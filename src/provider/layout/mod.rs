@@ -11,7 +11,7 @@ use crate::model::{JobFacts, RunFacts};
 use crate::text::path::{last_segment, parent};
 use crate::text::{encoding, is_word_in};
 
-/// How much of each file `assign_roles` looks at.
+/// How much of each file is looked at for its role.
 pub const PEEK: usize = 4096;
 
 const OTHER_EXTENSIONS: &str = "json xml yaml yml toml html htm css js ts map csv md svg png jpg \
@@ -31,14 +31,28 @@ const LOG_EXTENSIONS: [&str; 10] = [
     ".consoleText",
 ];
 
-/// A file in a folder or archive.
+/// A file in a folder or archive, with what its head shows. The heads of thousands of files are too large to keep.
 pub struct ListedFile<'a> {
     /// The path relative to the folder or archive, with `/` between its parts.
     pub path: &'a str,
-    pub head: &'a [u8],
+    is_test_report: bool,
+    is_binary: bool,
+    marks: run_archive::HeadMarks,
 }
 
 impl<'a> ListedFile<'a> {
+    /// `head` is the file's first `PEEK` bytes.
+    pub fn new(path: &'a str, head: &[u8]) -> Self {
+        let mut file = Self {
+            path,
+            is_test_report: head.starts_with(junit::BANNER.as_bytes()),
+            is_binary: encoding::is_binary(head),
+            marks: run_archive::HeadMarks::default(),
+        };
+        file.marks = run_archive::HeadMarks::of(&file, head);
+        file
+    }
+
     pub fn folder(&self) -> &'a str {
         parent(self.path)
     }
@@ -78,10 +92,10 @@ pub fn assign_roles(files: &[ListedFile]) -> Vec<FileRole> {
     let folders_are_runs = folders_are_series(&loose_paths, shared_length);
     let role_of_loose =
         |file: &ListedFile| loose_log(&file.path[shared_length..], folders_are_runs);
-    files
-        .iter()
-        .zip(roles)
-        .map(|(file, role)| role.unwrap_or_else(|| role_of_loose(file)))
+    roles
+        .into_iter()
+        .zip(files)
+        .map(|(role, file)| role.unwrap_or_else(|| role_of_loose(file)))
         .collect()
 }
 
@@ -94,9 +108,9 @@ pub fn has_other_extension(path: &str) -> bool {
 }
 
 fn skip_unless_log(file: &ListedFile) -> Option<FileRole> {
-    if file.head.starts_with(junit::BANNER.as_bytes()) {
+    if file.is_test_report {
         None
-    } else if encoding::is_binary(file.head) {
+    } else if file.is_binary {
         Some(FileRole::Skipped("skipped: not text"))
     } else if has_other_extension(file.file_name()) || run_archive::is_diagnostic(file) {
         Some(FileRole::Skipped("skipped: not a log"))
@@ -180,7 +194,7 @@ mod tests {
     fn roles(paths: &[String]) -> Vec<FileRole> {
         let files: Vec<_> = paths
             .iter()
-            .map(|path| ListedFile { path, head: BANNER })
+            .map(|path| ListedFile::new(path, BANNER))
             .collect();
         assign_roles(&files)
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
 use super::{FileRole, ListedFile, job_called, job_name, run_in_folder};
 use crate::line::Envelope;
-use crate::model::{JobFacts, KnownStatus, Status, StatusFrom, StepFacts, StepLog};
+use crate::model::{JobFacts, KnownStatus, Status, StatusFrom, StepFacts, StepLog, Time};
 use crate::provider::azure;
 use crate::provider::github::{self, RUNNER_BANNER, SCHEDULER_BANNER};
 use crate::provider::head::{LogHead, LogMark};
@@ -69,17 +69,45 @@ fn numbered<'a>(file: &ListedFile<'a>) -> Option<NumberedFile<'a>> {
     Some(NumberedFile { number, name })
 }
 
+/// What the head of a file shows, if the file may be part of a run archive.
+#[derive(Default)]
+pub struct HeadMarks {
+    started: Option<Time>,
+    has_runner_banner: bool,
+    /// Only looked for in a numbered file.
+    starts_job: bool,
+    /// Only looked for in a scheduler's note.
+    condition_was_false: bool,
+}
+
+impl HeadMarks {
+    pub fn of(file: &ListedFile, head: &[u8]) -> Self {
+        if !file.file_name().ends_with(".txt") {
+            return Self::default();
+        }
+        let is_numbered = numbered(file).is_some();
+        let is_note = is_scheduler_note(file);
+        let lines = LogHead::new(head, Envelope::default());
+        Self {
+            started: Envelope::default().time(head),
+            has_runner_banner: lines.has(RUNNER_BANNER),
+            starts_job: is_numbered && JOB_STARTS.iter().any(|&mark| lines.has(mark)),
+            condition_was_false: is_note && lines.has(LogMark::Start("Result: false")),
+        }
+    }
+}
+
 /// The root folder of a run archive, if `file` shows that it is in one.
 fn archive_root<'a>(file: &ListedFile<'a>) -> Option<&'a str> {
     let folder = file.folder();
-    if is_scheduler_note(file) && Envelope::default().time(file.head).is_some() {
+    if is_scheduler_note(file) && file.marks.started.is_some() {
         return Some(parent(folder));
     }
     let step = numbered(file)?;
     let first_steps = [github::FIRST_STEP, azure::FIRST_STEP];
     if step.number == 1 && first_steps.contains(&step.name) {
         Some(parent(folder))
-    } else if JOB_STARTS.iter().any(|&mark| has_mark(file, mark)) {
+    } else if file.marks.starts_job {
         Some(folder)
     } else {
         None
@@ -119,7 +147,7 @@ impl Archive<'_> {
             // Azure often gives a job a second file, `NAME (1)`. On GitHub that is the name of a matrix cell.
             let original = name.strip_suffix(" (1)");
             let is_duplicate = original.is_some_and(|original| names.contains(original));
-            if is_duplicate && !has_mark(&files[index], RUNNER_BANNER) {
+            if is_duplicate && !files[index].marks.has_runner_banner {
                 roles[index] = Some(FileRole::Redundant);
                 continue;
             }
@@ -151,7 +179,7 @@ fn listed_steps(indexes: &[usize], files: &[ListedFile]) -> Vec<StepFacts> {
         if let Some(step) = numbered(&files[index]) {
             steps.push(StepFacts {
                 name: step.name.into(),
-                started: Envelope::default().time(files[index].head),
+                started: files[index].marks.started,
                 ..StepFacts::default()
             });
         }
@@ -191,10 +219,6 @@ fn role_in_job_folder(root: &str, file: &ListedFile, files_in_folder: usize) -> 
     }
 }
 
-fn has_mark(file: &ListedFile, mark: LogMark) -> bool {
-    LogHead::new(file.head, Envelope::default()).has(mark)
-}
-
 /// GitHub puts the scheduler's messages beside a job's steps, even if the job never ran.
 fn is_scheduler_note(file: &ListedFile) -> bool {
     file.file_name() == "system.txt"
@@ -202,8 +226,7 @@ fn is_scheduler_note(file: &ListedFile) -> bool {
 
 /// The status of a job that left only the scheduler's note.
 fn status_in_note(note: &ListedFile) -> Status {
-    let condition_was_false = has_mark(note, LogMark::Start("Result: false"));
-    if condition_was_false {
+    if note.marks.condition_was_false {
         Status::Skipped
     } else {
         Status::Unknown

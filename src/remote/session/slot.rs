@@ -207,10 +207,10 @@ impl Slot {
             http.catalog.add(LogEntry {
                 buffer: report.text.into(),
                 run: self.entry(input_index).run,
-                job: JobFacts {
+                job: Arc::new(JobFacts {
                     report_of: Some(self.job.source.clone()),
                     ..JobFacts::default()
-                },
+                }),
                 ..LogEntry::new(input_index, report.source)
             });
         }
@@ -234,18 +234,18 @@ impl Slot {
             input_index,
             source: job.source.clone(),
             buffer: self.buffer.clone(),
-            run: Some(RunFacts {
+            run: Some(Arc::new(RunFacts {
                 // A run that is given twice becomes two runs, not one with every job doubled.
                 key: format!("{input_index} {}", job.run.key),
                 commits: self.commits.clone(),
                 ..job.run.clone()
-            }),
-            job: JobFacts {
+            })),
+            job: Arc::new(JobFacts {
                 note: self.problem.clone().or_else(|| job.facts.note.clone()),
                 branch_starts: self.branch_starts.clone(),
                 is_excerpt: job.is_check || is_cut,
                 ..job.facts.clone()
-            },
+            }),
             activity,
             stub: is_empty && (self.state == FetchState::Done || job.log.is_none()),
             is_withdrawn: self.is_withdrawn,

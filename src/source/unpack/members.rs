@@ -1,6 +1,7 @@
 //! Adds the files of an archive or a folder to the catalog, grouped into runs and jobs by their layout.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 use std::io::{self, BufRead};
 use std::sync::Arc;
 
@@ -35,6 +36,8 @@ pub fn list(catalog: &Catalog, input: &LogEntry, mut members: Vec<MemberFile>) -
     }
 
     let mut entries = Vec::new();
+    let mut run_facts = HashMap::new();
+    let mut job_facts = HashMap::new();
     for (position, (member, role)) in members.iter().zip(roles).enumerate() {
         let stub = matches!(role, FileRole::Stub(..));
         let (mut run, mut job) = match role {
@@ -55,8 +58,8 @@ pub fn list(catalog: &Catalog, input: &LogEntry, mut members: Vec<MemberFile>) -
         entries.push(Arc::new(LogEntry {
             buffer: member.buffer.clone(),
             xml_lines: member.xml_lines.clone(),
-            run: Some(run),
-            job,
+            run: Some(shared(&mut run_facts, run.key.clone(), run)),
+            job: shared(&mut job_facts, job.fallback_name.clone(), job),
             stub,
             ..LogEntry::new(input.input_index, member.name.clone())
         }));
@@ -68,13 +71,23 @@ pub fn list(catalog: &Catalog, input: &LogEntry, mut members: Vec<MemberFile>) -
     Ok(())
 }
 
+/// Shares `facts` with the latest ones of the same `key`, if they are equal.
+fn shared<K: Eq + Hash, F: PartialEq>(latest: &mut HashMap<K, Arc<F>>, key: K, facts: F) -> Arc<F> {
+    if let Some(known) = latest.get(&key)
+        && **known == facts
+    {
+        return Arc::clone(known);
+    }
+    let facts = Arc::new(facts);
+    latest.insert(key, Arc::clone(&facts));
+    facts
+}
+
 fn roles_of(members: &[MemberFile]) -> Vec<FileRole> {
-    let read_head = |member: &MemberFile| member.buffer.read(0, layout::PEEK);
-    let heads: Vec<_> = members.iter().map(read_head).collect();
-    let mut peeked = Vec::new();
-    for (member, head) in members.iter().zip(&heads) {
-        let path = &member.name;
-        peeked.push(layout::ListedFile { path, head });
+    let mut peeked = Vec::with_capacity(members.len());
+    for member in members {
+        let head = member.buffer.read(0, layout::PEEK);
+        peeked.push(layout::ListedFile::new(&member.name, &head));
     }
     layout::assign_roles(&peeked)
 }

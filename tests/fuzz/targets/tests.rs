@@ -61,7 +61,7 @@ pub fn run(input: &[u8]) {
             _ => Some(Status::Failed),
         };
         let from = StatusFrom::Ci;
-        entry.job.status = status.map(|status| KnownStatus { status, from });
+        Arc::make_mut(&mut entry.job).status = status.map(|status| KnownStatus { status, from });
         catalog.add(entry);
     }
     let report = reports::checked(&catalog).expect("a log in the spool can be read");
