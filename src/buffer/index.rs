@@ -130,6 +130,9 @@ impl Buffer {
         if is_caught_up && next.offset >= index.extent.next.offset {
             index.extent = IndexedExtent { next, end: len };
         }
+        if is_caught_up && is_closed {
+            index.block_starts.shrink_to_fit();
+        }
         ScanProgress { next, is_caught_up }
     }
 

@@ -2,7 +2,7 @@
 //!
 //! Only the lines that move the cursor up, and those that are then written over earlier ones, are read.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -29,11 +29,21 @@ pub fn moving_lines(block: &Block) -> Vec<u32> {
     indexes
 }
 
-#[derive(Default)]
 pub struct Redraws {
     screen: RedrawTracker,
     /// Shared with earlier reports, and copied on change.
     pub overwritten: Arc<Overwritten>,
+}
+
+impl Default for Redraws {
+    fn default() -> Self {
+        /// Most logs have no progress display, and share this value.
+        static NOTHING: LazyLock<Arc<Overwritten>> = LazyLock::new(Arc::default);
+        Self {
+            screen: RedrawTracker::default(),
+            overwritten: Arc::clone(&NOTHING),
+        }
+    }
 }
 
 impl Redraws {

@@ -131,7 +131,8 @@ pub enum TerminationKind {
 pub struct Job {
     /// Empty until something names the job.
     pub name: String,
-    pub axes: Vec<Axis>,
+    /// Shared by the jobs of this name in all runs.
+    pub axes: Arc<[Axis]>,
     pub status: Status,
     pub status_from: StatusFrom,
     pub started: Option<Time>,
@@ -160,7 +161,7 @@ pub struct Job {
     pub may_fail: bool,
     /// The log shows that a time limit or a lost machine ended the job, which some CIs call a cancellation.
     pub was_cut_off: bool,
-    pub termination: Option<Termination>,
+    pub termination: Option<Box<Termination>>,
     /// In the log's order.
     pub checkouts: Vec<Checkout>,
     /// The job built a merge of the run's commit with a base. Jobs with the same mark here built the same merge.

@@ -1,5 +1,7 @@
 //! Reads the names of jobs, steps and files: matrix axes, and series of reruns.
 
+use std::sync::Arc;
+
 use super::{azure, github, gitlab, jenkins};
 use crate::model::Axis;
 use crate::text::{is_word_in, pattern};
@@ -14,9 +16,9 @@ const AXIS_WORDS: &str = "job shard part partition chunk split slice group batch
     py python pypy gcc clang llvm jdk java ruby php go net cuda ubuntu debian fedora macos windows";
 
 /// The axes in a job's name.
-pub fn axes(name: &str) -> Vec<Axis> {
+pub fn axes(name: &str) -> Arc<[Axis]> {
     if let Some(axes) = jenkins::branches::axes(name) {
-        return axes;
+        return axes.into();
     }
     let mut lists: Vec<&str> = github::workflow_parts(name)
         .filter_map(value_list)
@@ -33,7 +35,7 @@ pub fn axes(name: &str) -> Vec<Axis> {
             });
         }
     }
-    axes
+    axes.into()
 }
 
 fn value_list(name: &str) -> Option<&str> {
@@ -124,9 +126,10 @@ mod tests {
     #[test]
     fn axes_are_read_from_each_ci_s_names() {
         let read = |name| {
-            let each = axes(name)
-                .into_iter()
-                .map(|axis| format!("{}={}", axis.name.unwrap_or_default(), axis.value));
+            let axes = axes(name);
+            let each = axes
+                .iter()
+                .map(|axis| format!("{}={}", axis.name.as_deref().unwrap_or(""), axis.value));
             each.collect::<Vec<_>>().join(" ")
         };
         assert_eq!(read("test (linux, 3.11)"), "=linux =3.11");

@@ -136,6 +136,7 @@ impl StepTree {
         // The steps still open are listed even past the cap.
         self.listed = 0;
         self.end(0, end);
+        self.done.shrink_to_fit();
         self.done
     }
 

@@ -4,10 +4,11 @@ mod join;
 mod one_log;
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use clap::ValueEnum;
 
-use crate::model::{Checkout, Run};
+use crate::model::{Checkout, Job, Run};
 use crate::provider::{layout, names};
 use crate::source::{BaseInput, LogEntry};
 use crate::text::path::last_segment;
@@ -127,10 +128,17 @@ fn arrange(mut logs: Vec<LogRuns>, forced: Option<Grouping>) -> Arranged {
     let mut runs: Vec<Run> = runs.into_iter().map(|ordered| ordered.run).collect();
     put_oldest_first(&mut runs);
     number_by_names(&mut runs);
-    for job in runs.iter_mut().flat_map(|run| &mut run.jobs) {
-        job.axes = names::axes(&job.name);
-    }
+    add_axes(&mut runs);
     Arranged { runs, grouping }
+}
+
+fn add_axes(runs: &mut [Run]) {
+    let mut by_name = HashMap::new();
+    for Job { name, axes, .. } in runs.iter_mut().flat_map(|run| &mut run.jobs) {
+        let name = name.as_str();
+        let shared = by_name.entry(name).or_insert_with(|| names::axes(name));
+        *axes = Arc::clone(shared);
+    }
 }
 
 fn group(mut logs: Vec<LogRuns<'_>>) -> LogsByRun<'_> {

@@ -71,8 +71,8 @@ fn complete(job: &mut Job, facts: &JobFacts) {
     }
     job.delegates |= facts.delegates;
     job.excerpt |= facts.is_excerpt;
-    job.termination.clone_from(&facts.termination);
     job.machine.clone_from(&facts.machine);
+    job.termination = facts.termination.clone().map(Box::new);
     job.merge.clone_from(&facts.merge);
     job.local.clone_from(&facts.local);
     job.seconds = facts.seconds.or(job.seconds);

@@ -43,7 +43,7 @@ pub struct CiEnvelope {
     /// Lines start with a job and a step, each ended by a tab.
     pub columns: bool,
     /// Lines start with a time of day and this many spaces.
-    clock_gap: Option<usize>,
+    clock_gap: Option<u8>,
 }
 
 struct StampedLine<'a> {
@@ -96,7 +96,7 @@ impl CiEnvelope {
             && let Some(length) = timestamp::clock_length(line)
         {
             let (stamp, rest) = line.split_at(length);
-            let rest = skip_spaces(rest, gap);
+            let rest = skip_spaces(rest, gap.into());
             return StampedLine { stamp, rest };
         }
         StampedLine {
@@ -147,7 +147,7 @@ pub fn has_columns(line: &[u8]) -> bool {
 }
 
 /// The number of spaces between the clock and the text, if at least half of the lines start with a clock.
-fn clock_gap(lines: &[&[u8]]) -> Option<usize> {
+fn clock_gap(lines: &[&[u8]]) -> Option<u8> {
     let mut gaps = Vec::new();
     for line in lines {
         let line = without_bom(line);
@@ -160,7 +160,7 @@ fn clock_gap(lines: &[&[u8]]) -> Option<usize> {
         return None;
     }
     let narrowest = gaps.into_iter().filter(|&gap| gap > 0).min()?;
-    Some(narrowest.min(WIDEST_CLOCK_GAP))
+    u8::try_from(narrowest.min(WIDEST_CLOCK_GAP)).ok()
 }
 
 fn is_at_least_half(count: usize, total: usize) -> bool {
