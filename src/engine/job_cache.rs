@@ -1,45 +1,35 @@
 //! Caches what was read from each job, so that the next report reads only the jobs that have changed.
 
 use std::collections::HashMap;
-use std::hash::Hash;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use super::log::Log;
 use crate::buffer::pool;
-use crate::model::{Job, Span, Status, Termination};
+use crate::model::Job;
 use crate::text::redraw::MOST_ROWS;
 
-/// The cache key of a job: everything about it that can change while its logs only grow.
+/// The cache key of a job: a digest of everything about it that can change while its logs only grow.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct JobState {
-    spans: Vec<Span>,
-    /// For each span: the id of its log's scan, and the log's size while new bytes can still change the span.
-    logs: Vec<(u64, Option<u64>)>,
-    status: Status,
-    failed_steps: Vec<Span>,
-    delegates: bool,
-    termination: Option<Termination>,
-}
+pub struct JobState(u64);
 
 impl JobState {
     pub fn of(logs: &[Log], job: &Job) -> Self {
-        let state_of_log = |span: &Span| {
+        let mut hasher = DefaultHasher::new();
+        job.spans.hash(&mut hasher);
+        for span in &job.spans {
             let log = &logs[span.log];
             // A progress display can paint over lines this far up.
             let is_near_end = span.last.saturating_add(MOST_ROWS as u64) >= log.lines;
-            (
-                log.hits.scan_id(),
-                is_near_end.then(|| log.buffer.extent().end),
-            )
-        };
-        Self {
-            spans: job.spans.clone(),
-            logs: job.spans.iter().map(state_of_log).collect(),
-            status: job.status,
-            failed_steps: job.failed_steps().filter_map(|step| step.span).collect(),
-            delegates: job.delegates,
-            termination: job.termination.clone(),
+            // The log's size counts only while new bytes can still change the span.
+            let size = is_near_end.then(|| log.buffer.extent().end);
+            (log.hits.scan_id(), size).hash(&mut hasher);
         }
+        (job.status, job.delegates, &job.termination).hash(&mut hasher);
+        for span in job.failed_steps().filter_map(|step| step.span) {
+            span.hash(&mut hasher);
+        }
+        Self(hasher.finish())
     }
 }
 
