@@ -22,6 +22,8 @@ use crate::model::{
 
 /// Up to this many targets of a finding are searched without an index.
 const FEW_TARGETS: usize = 8;
+/// Up to this many steps of a job are searched without an index.
+const FEW_STEPS: usize = 64;
 
 /// The outcome of an error in a run that does not have it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,7 +107,17 @@ impl OutcomeIndex {
 
     fn steps_of(&self, cell: Cell, job: &Job) -> &StepIndex {
         let index = &self.jobs[cell.run][cell.job];
-        index.steps.get_or_init(|| StepIndex::of(job))
+        index.steps.get_or_init(|| StepIndex::of(job).into())
+    }
+
+    /// The status of the job's step with `key`, if it has one.
+    fn status_of_step(&self, cell: Cell, job: &Job, key: &StepKey) -> Option<Status> {
+        let is_indexed = self.jobs[cell.run][cell.job].steps.get().is_some();
+        if is_indexed || Step::walk(&job.steps).nth(FEW_STEPS).is_some() {
+            return self.steps_of(cell, job).statuses.get(key).copied();
+        }
+        let mut namesakes = Step::walk(&job.steps).filter(|step| step.name == key.name);
+        Some(namesakes.nth(key.earlier_namesakes)?.status)
     }
 
     /// Whether the job's finding at `position` has `target`.
@@ -124,9 +136,9 @@ impl OutcomeIndex {
 /// Each part is built on first use.
 #[derive(Default)]
 struct JobIndex {
-    steps: OnceLock<StepIndex>,
+    steps: OnceLock<Box<StepIndex>>,
     /// The targets of each finding.
-    targets: OnceLock<Vec<FxHashSet<Target>>>,
+    targets: OnceLock<Box<[FxHashSet<Target>]>>,
 }
 
 /// An error in one job, whose outcome is looked up in the other runs of that job.
@@ -220,8 +232,8 @@ impl<'a> TrackedError<'a> {
         if job.partial().is_some() {
             return None;
         }
-        let statuses = &self.index.steps_of(cell, job).statuses;
-        match self.step.and_then(|step| statuses.get(step)) {
+        let status_of = |step| self.index.status_of_step(cell, job, step);
+        match self.step.and_then(status_of) {
             Some(Status::Passed) => Some(Outcome::Passed.because("its step passed")),
             Some(Status::Failed | Status::Cancelled | Status::Skipped) => None,
             _ if job.status == Status::Passed => Some(Outcome::Passed.because("the job passed")),

@@ -3,6 +3,7 @@
 use std::borrow::Borrow;
 use std::collections::{HashMap, HashSet};
 use std::ops::{Deref, Range};
+use std::sync::Arc;
 
 use crate::line::Position;
 use crate::model::{
@@ -36,11 +37,11 @@ pub struct JobSpan {
     pub cell: Cell,
 }
 
-/// The base's runs and then the others, oldest first. Dereferences to a slice of runs.
-#[derive(Default)]
+/// The base's runs and then the others, oldest first. Dereferences to a slice of runs. A clone shares them.
+#[derive(Clone, Default)]
 pub struct Runs<J = DiagnosedJob> {
-    runs: Vec<Run<J>>,
-    index: RunIndex,
+    runs: Arc<[Run<J>]>,
+    index: Arc<RunIndex>,
 }
 
 impl<J> Deref for Runs<J> {
@@ -53,16 +54,18 @@ impl<J> Deref for Runs<J> {
 
 impl Runs<Job> {
     pub fn new(runs: Vec<Run>) -> Self {
-        let index = RunIndex::new(&runs);
+        let index = RunIndex::new(&runs).into();
+        let runs = runs.into();
         Self { runs, index }
     }
 
     /// Calls `diagnose` on each job, in the order of `cells`.
-    pub fn diagnosed(self, mut diagnose: impl FnMut(Job) -> DiagnosedJob) -> Runs {
+    pub fn diagnosed(mut self, mut diagnose: impl FnMut(Job) -> DiagnosedJob) -> Runs {
         let mut runs = Vec::new();
-        for run in self.runs {
+        for run in Arc::make_mut(&mut self.runs).iter_mut().map(std::mem::take) {
             runs.push(run.with_jobs(|jobs| jobs.into_iter().map(&mut diagnose).collect()));
         }
+        let runs = runs.into();
         let index = self.index;
         Runs { runs, index }
     }
@@ -132,7 +135,10 @@ impl<J: Borrow<Job>> Runs<J> {
 
     /// The lines of a log that belong to jobs, in order.
     pub fn job_spans(&self, log: LogId) -> &[JobSpan] {
-        self.index.spans.get(&log).map_or(&[], Vec::as_slice)
+        let spans = &self.index.spans;
+        let start = spans.partition_point(|of_job| of_job.span.log < log);
+        let end = spans.partition_point(|of_job| of_job.span.log <= log);
+        &spans[start..end]
     }
 
     /// The job that a line belongs to.
@@ -231,12 +237,13 @@ impl<J: Borrow<Job>> Runs<J> {
 impl Runs {
     /// The index is not rebuilt, so the caller must not change a job's name, its spans or `has_passed_whole`.
     pub fn at_mut(&mut self, cell: Cell) -> &mut DiagnosedJob {
-        &mut self.runs[cell.run].jobs[cell.job]
+        &mut Arc::make_mut(&mut self.runs)[cell.run].jobs[cell.job]
     }
 
     /// Has the same restrictions as `at_mut`.
     pub fn jobs_mut(&mut self) -> impl Iterator<Item = &mut DiagnosedJob> {
-        self.runs.iter_mut().flat_map(|run| &mut run.jobs)
+        let runs = Arc::make_mut(&mut self.runs);
+        runs.iter_mut().flat_map(|run| &mut run.jobs)
     }
 
     /// Whether a job's result still holds: the job is not in the base, and no later run has replaced it.
@@ -319,8 +326,8 @@ struct RunIndex {
     rows: Vec<JobRow>,
     /// For each run, the row of each job.
     row_of: Vec<Vec<usize>>,
-    /// The jobs' spans in each log, sorted.
-    spans: HashMap<LogId, Vec<JobSpan>>,
+    /// The jobs' spans, sorted by log and then by line.
+    spans: Vec<JobSpan>,
     numbers: Option<RunNumbers>,
 }
 
@@ -334,8 +341,10 @@ struct JobRow {
 impl RunIndex {
     fn new(runs: &[Run]) -> Self {
         let own_runs = &runs[runs.partition_point(Run::is_base)..];
+        let jobs = runs.iter().flat_map(|run| &run.jobs);
         let mut index = Self {
             numbers: RunNumbers::of(own_runs),
+            spans: Vec::with_capacity(jobs.map(|job| job.spans.len()).sum()),
             ..Self::default()
         };
         let mut row_of_key = HashMap::new();
@@ -346,9 +355,7 @@ impl RunIndex {
                 index.add(Cell { run: position, job }, &run.jobs[job], row);
             }
         }
-        for spans in index.spans.values_mut() {
-            spans.sort();
-        }
+        index.spans.sort();
         index
     }
 
@@ -362,8 +369,7 @@ impl RunIndex {
             self.rows[row].passed.push(cell);
         }
         for &span in &job.spans {
-            let spans = self.spans.entry(span.log).or_default();
-            spans.push(JobSpan { span, cell });
+            self.spans.push(JobSpan { span, cell });
         }
     }
 }
