@@ -22,7 +22,7 @@ use crate::source::LogActivity;
 pub struct Diagnoser {
     diagnoses: HashMap<DiagnosisKey, Diagnosis>,
     /// By the first line of each job that may still grow.
-    resumptions: HashMap<Position, JobResumptions>,
+    resumptions: HashMap<Position, Box<JobResumptions>>,
     baselines: JobCache<JobState, Baseline>,
     hidden_stops: HiddenStops,
 }
@@ -59,14 +59,14 @@ struct DiagnosisKey {
 }
 
 impl Diagnoser {
-    /// Returns the diagnosed runs, and the diagnoses of text outside all jobs. `is_watched` caches them for the next
+    /// Returns the diagnosed runs, and the diagnoses of text outside all jobs. `is_cached` keeps them for the next
     /// report.
     pub fn diagnose(
         &mut self,
         logs: &Vec<Log>,
         runs: Runs<Job>,
         rules: &Rules,
-        is_watched: bool,
+        is_cached: bool,
     ) -> (Runs, Vec<Diagnosis>) {
         let placeholder_jobs = placeholder_jobs(logs, &runs);
         let mut tasks = Vec::new();
@@ -85,38 +85,44 @@ impl Diagnoser {
 
         let mut earlier = std::mem::take(&mut self.resumptions);
         let with_resumptions = |(job, passing_run)| {
-            let start = growing_start(logs, job).filter(|_| is_watched);
-            let kept = start.and_then(|start| earlier.remove(&start));
-            let resumptions = kept.unwrap_or_else(|| JobResumptions::new(start.is_some()));
-            (job, passing_run, start, resumptions)
+            let start = growing_start(logs, job).filter(|_| is_cached);
+            let growing = start.map(|start| {
+                let new = || Box::new(JobResumptions::new(true));
+                (start, earlier.remove(&start).unwrap_or_else(new))
+            });
+            (job, passing_run, growing)
         };
         let tasks = tasks.into_iter().map(with_resumptions).collect();
-        let results = pool::map(tasks, |(job, passing_run, start, mut resumptions)| {
+        let results = pool::map(tasks, |(job, passing_run, mut growing)| {
             let key = DiagnosisKey {
                 job: JobState::of(logs, job),
                 is_quiet: is_quiet(logs, job),
                 passing_run: passing_run.map(|job| JobState::of(logs, job)),
             };
-            let diagnosis = self.diagnosis_of(logs, job, rules, &key, &mut resumptions);
-            (key, diagnosis, start.map(|start| (start, resumptions)))
+            let resumptions = match &mut growing {
+                Some((_, resumptions)) => resumptions,
+                None => &mut JobResumptions::new(false),
+            };
+            let diagnosis = self.diagnosis_of(logs, job, rules, &key, resumptions);
+            (key, diagnosis, growing)
         });
         self.diagnoses.clear();
-        let mut diagnoses = Vec::new();
-        for (key, diagnosis, resumptions) in results {
-            if is_watched {
+        let mut diagnoses = results.into_iter().map(|(key, diagnosis, growing)| {
+            if is_cached {
                 self.diagnoses.insert(key, diagnosis.clone());
             }
-            self.resumptions.extend(resumptions);
-            diagnoses.push(diagnosis);
-        }
-
-        let mut diagnoses = diagnoses.into_iter();
+            self.resumptions.extend(growing);
+            diagnosis
+        });
         let mut runs = runs.diagnosed(|job| {
             let diagnosis = diagnoses.next().unwrap_or_default();
             with_settled_status(DiagnosedJob { job, diagnosis }, logs)
         });
+        let mut outside_jobs: Vec<Diagnosis> = diagnoses.collect();
+        // The list may have taken over the room of all results.
+        outside_jobs.shrink_to_fit();
         self.hidden_stops.fail_stopped_jobs(logs, &mut runs, rules);
-        (runs, diagnoses.collect())
+        (runs, outside_jobs)
     }
 
     fn diagnosis_of(

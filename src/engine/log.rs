@@ -1,33 +1,25 @@
 //! A log as a report holds it, with the marks, folds and extents of findings that the explorer draws over its lines.
 
-use std::ops::{ControlFlow, Range, RangeInclusive};
-use std::sync::Arc;
+use std::ops::{ControlFlow, Deref, Range};
+use std::sync::{Arc, OnceLock};
 
+use super::annotate::Annotator;
 use super::run_cache::RunCache;
 use crate::buffer::blocks::Block;
 use crate::buffer::{Buffer, Lines};
-use crate::history::Runs;
 use crate::line::{Envelope, LogText};
-use crate::model::{
-    DiagnosedJob, Diagnosis, Finding, Fold, Headline, Job, LogId, NestedStep, Role, Span, Status,
-    Step,
-};
+use crate::model::{Fold, LogId, Role, Span};
 use crate::rules::{Hits, Rules, ScannedLog, ScannedLogs, Wording};
 use crate::source::LogActivity;
 use crate::source::junit::XmlLine;
-use crate::text::duration;
 use crate::text::redraw::Overwritten;
 
 /// How many of the findings that start above a line are checked for one that contains it.
 const DEEPEST_NESTING: usize = 8;
 
-const DEEPEST_STEP: usize = 3;
-/// A step of fewer lines is not worth a fold.
-const SHORTEST_STEP: u64 = 3;
-/// Repeats at most this many lines apart are one fold.
-const REPEAT_GAP: u64 = 3;
-
+/// Dereferences to its `Annotations`.
 pub struct Log {
+    pub(super) id: LogId,
     pub source: String,
     pub buffer: Arc<Buffer>,
     /// The text that rules read: `buffer`, or a copy with the same line numbers in which a console's damage is undone.
@@ -46,6 +38,16 @@ pub struct Log {
     pub hits: Arc<Hits>,
     /// Set for a recorded run, unless its scan is under way.
     pub cache: Option<Arc<RunCache>>,
+    /// The groups that the log asks to have folded, unless they have been moved to `annotations`.
+    pub(super) groups: Vec<Fold>,
+    /// Set in a long history, whose logs are annotated only when they are looked at.
+    pub(super) annotator: Option<Arc<Annotator>>,
+    pub(super) annotations: OnceLock<Box<Annotations>>,
+}
+
+/// What the explorer draws over a log's lines.
+#[derive(Default)]
+pub struct Annotations {
     /// Passing steps, groups and repeats, outermost level first. The folds of one level are in order and disjoint.
     pub folds: Vec<Vec<Fold>>,
     /// Sorted by first line.
@@ -68,6 +70,21 @@ pub struct FindingExtent {
     pub role: Role,
     /// The name of the source file that the lines may quote.
     pub file: Option<String>,
+}
+
+impl Deref for Log {
+    type Target = Annotations;
+
+    fn deref(&self) -> &Annotations {
+        let annotate = || match &self.annotator {
+            Some(annotator) => annotator.annotations_of(self),
+            None => Annotations {
+                folds: vec![self.groups.clone()],
+                ..Annotations::default()
+            },
+        };
+        self.annotations.get_or_init(|| annotate().into())
+    }
 }
 
 impl Log {
@@ -171,145 +188,4 @@ impl ScannedLogs for Log {
         let hits = &self.hits;
         ScannedLog { text, hits }
     }
-}
-
-/// The folds that a diagnosis adds to one log.
-#[derive(Clone, Default)]
-struct NewFolds {
-    /// Passing steps, by depth.
-    steps: [Vec<Fold>; DEEPEST_STEP],
-    repeats: Vec<Fold>,
-}
-
-/// Marks each log's findings and other headlines, lists their extents, and folds passing steps and repeats.
-pub fn annotate(logs: &mut [Log], runs: &Runs, outside_jobs: &[Diagnosis]) {
-    let jobs = runs.iter().flat_map(|run| &run.jobs);
-    let mut folds = vec![NewFolds::default(); logs.len()];
-    for job in jobs.clone() {
-        fold_passing_steps(job, &mut folds);
-    }
-    let unattributed = outside_jobs
-        .iter()
-        .flat_map(|diagnosis| &diagnosis.findings);
-    for finding in jobs.clone().flat_map(shown).chain(unattributed) {
-        mark_finding(finding, logs);
-        let repeats = &mut folds[finding.extent.log].repeats;
-        repeats.extend(repeat_folds(finding));
-    }
-    let diagnoses = jobs.map(|job| &job.diagnosis).chain(outside_jobs);
-    for headline in diagnoses.flat_map(|diagnosis| diagnosis.headlines.iter()) {
-        let Headline { log, line, role } = *headline;
-        logs[log].marks.push(MarkedLine { line, role });
-    }
-    for (log, folds) in logs.iter_mut().zip(folds) {
-        put_in_order(log, folds);
-    }
-}
-
-/// The findings to mark. Guesses are marked only if the cause is a guess too.
-fn shown(job: &DiagnosedJob) -> impl Iterator<Item = &Finding> {
-    let is_guessing = job.cause().is_some_and(|cause| cause.guess);
-    job.findings()
-        .iter()
-        .filter(move |finding| is_guessing || !finding.guess)
-}
-
-fn fold_passing_steps(job: &Job, folds: &mut [NewFolds]) {
-    for NestedStep { step, depth } in Step::walk_with_depths(&job.steps) {
-        let Some(span) = step.span else {
-            continue;
-        };
-        if depth >= DEEPEST_STEP || step.status != Status::Passed || span.lines() < SHORTEST_STEP {
-            continue;
-        }
-        let summary = match step.seconds {
-            Some(seconds) => format!("✓ {} · {}", step.name, duration(seconds)),
-            None => format!("✓ {}", step.name),
-        };
-        folds[span.log].steps[depth].push(Fold {
-            first: span.first,
-            last: span.last,
-            summary,
-        });
-    }
-}
-
-pub(super) fn mark_finding(finding: &Finding, logs: &mut [Log]) {
-    let Finding { line, role, .. } = *finding;
-    let marks = &mut logs[finding.extent.log].marks;
-    marks.push(MarkedLine { line, role });
-    let file = finding.location.as_ref().map(|place| place.file_name());
-    for span in finding.extents() {
-        logs[span.log].extents.push(FindingExtent {
-            first: span.first,
-            last: span.last,
-            role,
-            file: file.map(str::to_owned),
-        });
-    }
-}
-
-fn put_in_order(log: &mut Log, new: NewFolds) {
-    let mut levels = Vec::from(new.steps);
-    levels.append(&mut log.folds);
-    levels.push(redrawn_folds(log));
-    levels.push(new.repeats);
-    for level in &mut levels {
-        level.sort_by_key(|fold| fold.first);
-        level.dedup_by(|later, earlier| later.first <= earlier.last);
-    }
-    log.folds = levels;
-    // Ranking may have changed a finding's role, so its own mark, which was added first, wins over its headline's.
-    log.marks.sort_by_key(|mark| mark.line);
-    log.marks.dedup_by_key(|mark| mark.line);
-    log.extents.sort_by_key(|extent| extent.first);
-}
-
-fn redrawn_folds(log: &Log) -> Vec<Fold> {
-    let fold = |run: RangeInclusive<u64>| Fold {
-        first: *run.start(),
-        last: *run.end(),
-        summary: "redrawn".to_owned(),
-    };
-    log.overwritten.runs().map(fold).collect()
-}
-
-/// Folds the repeats below an error.
-fn repeat_folds(finding: &Finding) -> Vec<Fold> {
-    if finding.role > Role::Error {
-        return Vec::new();
-    }
-    let mut below: Vec<Span> = finding.repeats.iter().map(|repeat| repeat.extent).collect();
-    below.retain(|span| span.log == finding.extent.log && span.first > finding.line);
-    below
-        .chunk_by(|earlier, later| later.first <= earlier.last + REPEAT_GAP)
-        .filter_map(|adjacent| repeat_fold(finding, adjacent))
-        .collect()
-}
-
-fn repeat_fold(finding: &Finding, adjacent: &[Span]) -> Option<Fold> {
-    let first = adjacent.first()?.first;
-    let mut last = adjacent.last()?.last;
-    let mut count = adjacent.len() as u64;
-    let is_inside = first <= finding.extent.last;
-    // The extent holds more repeats than are listed.
-    if is_inside && last < finding.extent.last {
-        last = finding.extent.last;
-        count = finding.count - 1;
-    }
-    if last <= first {
-        return None;
-    }
-    let summary = if is_inside {
-        format!("{count} more of this {} error", finding.kind.word())
-    } else if count == 1 {
-        format!("the error of line {} again", finding.line)
-    } else {
-        format!("the error of line {}, {count} more times", finding.line)
-    };
-    Some(Fold {
-        first,
-        last,
-        summary,
-    })
 }

@@ -1,5 +1,6 @@
 //! Opens the inputs, scans each log as it grows, and turns the scans into a `Report`.
 
+mod annotate;
 mod arrange;
 mod diagnoses;
 mod job_cache;
@@ -20,13 +21,13 @@ mod watch;
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, bail};
 
 use crate::buffer::{BLOCK, pool};
 use crate::history::{self, Runs};
-use crate::model::{DiagnosedJob, Diagnosis, Fold, Job, LogId};
+use crate::model::{DiagnosedJob, Diagnosis, Job, LogId, Run};
 use crate::provider::Outline;
 use crate::remote;
 use crate::rules::Rules;
@@ -45,6 +46,9 @@ pub use log::Log;
 pub use report::{Report, ShownFinding, muted_notes};
 pub use run_cache::CacheKey;
 pub use watch::{Progress, Update};
+
+/// A history of more jobs than this is long: the memory that each job takes matters.
+const MANY_JOBS: usize = 2000;
 
 #[derive(Clone, Debug)]
 pub enum Input {
@@ -107,6 +111,25 @@ pub struct Engine {
     path_resolver: Option<PathResolver>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ReportKind {
+    /// The logs and jobs, with no diagnosis.
+    Listing,
+    Complete,
+    /// A complete report that no other is expected to follow.
+    Last,
+}
+
+impl ReportKind {
+    fn of(complete: bool) -> Self {
+        if complete {
+            Self::Complete
+        } else {
+            Self::Listing
+        }
+    }
+}
+
 impl Engine {
     pub fn new(mut settings: EngineSettings) -> Self {
         Self {
@@ -146,7 +169,7 @@ impl Engine {
             }
             while !self.advance(&contents, u64::MAX) {}
             if contents.running_sources == 0 {
-                return Ok(self.report(&contents, true));
+                return Ok(self.last_report(&contents));
             }
         }
     }
@@ -177,6 +200,10 @@ impl Engine {
         self.recorded.open_caches(contents);
         let mut behind = Vec::from_iter(self.scans.iter_mut().enumerate());
         behind.retain(|(log, scan)| scan.is_behind() && !self.recorded.is_left_unscanned(*log));
+        // A long history lists only its newest runs at first, and their logs are most often the last.
+        if contents.entries.len() > MANY_JOBS {
+            behind.reverse();
+        }
         // The newest run is the one on screen.
         let newest = newest_local_run(contents);
         behind.sort_by_key(|(log, _)| Some(*log) != newest);
@@ -191,7 +218,12 @@ impl Engine {
             shares.push((scan, left));
             left = left.saturating_sub(unscanned);
         }
-        pool::map(shares, |(scan, share)| scan.advance(rules, share));
+        pool::map(shares, |(scan, share)| {
+            scan.advance(rules, share);
+            if let Some(rules) = rules {
+                scan.settle_outline(rules.trusted());
+            }
+        });
         let deferred = &mut self.recorded.deferred;
         deferred.retain(|&log, _| self.scans[log].is_behind());
         // A live log is always a little behind, so go by the budget instead of asking the scans.
@@ -200,6 +232,8 @@ impl Engine {
 
     /// Gives a scan to each log that is new, or whose buffer was replaced.
     fn start_scans(&mut self, contents: &CatalogContents) {
+        let new_logs = contents.entries.len().saturating_sub(self.scans.len());
+        self.scans.reserve(new_logs);
         for (log, entry) in contents.entries.iter().enumerate() {
             if log == self.scans.len() {
                 self.scans.push(Scan::new(log, entry.buffer.clone()));
@@ -241,7 +275,35 @@ impl Engine {
         let concludes = complete && self.settings.rules.is_some();
         let verdict_rules = concludes.then_some(rules.trusted());
         let outlines = self.outlines(|_, scan| scan.outline(verdict_rules));
-        self.report_on(contents, outlines, complete)
+        let logs = self.logs(contents);
+        self.report_on(contents, logs, outlines, ReportKind::of(complete))
+    }
+
+    /// A complete report that frees the scans as it goes, and caches nothing. Any later one must scan all logs again.
+    fn last_report(&mut self, contents: &CatalogContents) -> Report {
+        // A local build may be run again, and the cache of a recorded run is written from its scan.
+        let has_local_run = newest_local_run(contents).is_some();
+        if has_local_run || !self.scans.iter().all(Scan::is_finished) {
+            let complete = true;
+            return self.report(contents, complete);
+        }
+        let logs = self.logs(contents);
+        let verdict_rules = self.settings.rules.as_deref().map(Rules::trusted);
+        let scans = std::mem::take(&mut self.scans);
+        let outlines = pool::map(scans, |scan| scan.into_outline(verdict_rules));
+        self.report_on(contents, logs, outlines, ReportKind::Last)
+    }
+
+    /// Each log as far as it is scanned, without its groups.
+    fn logs(&self, contents: &CatalogContents) -> Vec<Log> {
+        let rules = self.settings.rules.clone().unwrap_or_default();
+        let as_log = |(entry, scan): (&Arc<LogEntry>, &Scan)| new_log(entry, scan, &rules);
+        contents
+            .entries
+            .iter()
+            .zip(&self.scans)
+            .map(as_log)
+            .collect()
     }
 
     /// Each log's outline: from its cache if the log is deferred, and else from `read`.
@@ -258,45 +320,50 @@ impl Engine {
     fn report_on(
         &mut self,
         contents: &CatalogContents,
+        logs: Vec<Log>,
         outlines: Vec<Outline>,
-        complete: bool,
+        kind: ReportKind,
     ) -> Report {
+        let complete = kind != ReportKind::Listing;
         let rules = self.settings.rules.clone().unwrap_or_default();
         let concludes = complete && self.settings.rules.is_some();
         // A running build does not wait for its history, and half of a history would give wrong claims.
         let omits_earlier_runs = concludes && self.is_reading_earlier_runs(contents);
         let newest = newest_local_run(contents);
         let mut report = Report {
+            logs,
             problems: contents.problems.clone(),
             named: contents.entries.iter().position(|entry| entry.job.is_named),
             complete,
             ..Report::default()
         };
-        let mut runs_by_log = Vec::new();
-        for (id, mut outline) in outlines.into_iter().enumerate() {
+        let mut runs_by_log = Vec::with_capacity(outlines.len());
+        for (id, outline) in outlines.into_iter().enumerate() {
             let entry = &contents.entries[id];
-            let scan = &self.scans[id];
-            let mut log = new_log(entry, scan, std::mem::take(&mut outline.folds), &rules);
-            let is_scanned = scan.buffer.is_closed() && !scan.is_behind();
-            self.recorded
-                .attach_cache(id, &mut log, &outline, is_scanned);
+            let log = &mut report.logs[id];
+            let is_scanned = kind == ReportKind::Last || self.scans[id].is_finished();
+            self.recorded.attach_cache(id, log, &outline, is_scanned);
+            log.groups = outline.folds;
             let is_earlier_run = entry.job.local.is_some() && Some(id) != newest;
             let is_omitted = entry.is_withdrawn || (omits_earlier_runs && is_earlier_run);
             if !is_omitted {
                 let runs = arrange::runs_in_log(id, entry, outline.runs, log.lines);
                 runs_by_log.push(LogRuns { entry, runs });
             }
-            report.add_log(log, outline.unlisted_steps);
+            report.add_notes_on_log(id, outline.unlisted_steps);
         }
-        let arranged = arrange::with_base(
+        let mut arranged = arrange::with_base(
             runs_by_log,
             contents.base_input.as_ref(),
             self.settings.grouping,
         );
         report.grouping = arranged.grouping;
+        if kind == ReportKind::Listing && report.named.is_none() {
+            leave_out_old_runs(&mut arranged.runs, &mut report.logs);
+        }
         let runs = Runs::new(arranged.runs);
         if concludes {
-            self.conclude(&mut report, runs, &rules);
+            self.conclude(&mut report, runs, &rules, kind);
         } else {
             report.runs = runs.diagnosed(|job| DiagnosedJob {
                 job,
@@ -307,16 +374,21 @@ impl Engine {
     }
 
     /// Diagnoses the jobs, and compares them to get their history.
-    fn conclude(&mut self, report: &mut Report, runs: Runs<Job>, rules: &Rules) {
+    fn conclude(&mut self, report: &mut Report, runs: Runs<Job>, rules: &Rules, kind: ReportKind) {
         let logs = &mut report.logs;
         redraws::restore_errors(logs, &runs);
-        let (mut runs, outside_jobs) = self.diagnoser.diagnose(logs, runs, rules, self.is_watched);
+        let is_cached = self.is_watched && kind != ReportKind::Last;
+        let (mut runs, outside_jobs) = self.diagnoser.diagnose(logs, runs, rules, is_cached);
         if let Some(path_resolver) = &mut self.path_resolver {
             runs.jobs_mut().for_each(|job| path_resolver.add_paths(job));
         }
         let observed = self.observer.observe(logs, &runs, rules, self.is_watched);
+        if kind == ReportKind::Last {
+            self.diagnoser = Diagnoser::default();
+            self.observer = Observer::default();
+        }
         (report.runs, report.history) = history::compare(runs, observed, logs, rules);
-        log::annotate(logs, &report.runs, &outside_jobs);
+        annotate::annotate(logs, &report.runs, &outside_jobs);
         for diagnosis in outside_jobs {
             report.unattributed.extend(diagnosis.findings);
         }
@@ -354,8 +426,24 @@ pub fn stop_if(condition: bool) -> ControlFlow<()> {
     }
 }
 
-fn new_log(entry: &LogEntry, scan: &Scan, groups: Vec<Fold>, rules: &Arc<Rules>) -> Log {
+/// Keeps the base's runs, and the newest runs up to `MANY_JOBS` jobs. A listing stays on screen while the complete
+/// report is made, so a long history would otherwise be held twice.
+fn leave_out_old_runs(runs: &mut Vec<Run>, logs: &mut [Log]) {
+    let base_runs = runs.partition_point(Run::is_base);
+    let mut first_kept = runs.len();
+    let mut kept_jobs = 0;
+    while first_kept > base_runs && kept_jobs < MANY_JOBS {
+        first_kept -= 1;
+        kept_jobs += runs[first_kept].jobs.len();
+    }
+    for job in runs.drain(base_runs..first_kept).flat_map(|run| run.jobs) {
+        logs[job.log].groups = Vec::new();
+    }
+}
+
+fn new_log(entry: &LogEntry, scan: &Scan, rules: &Arc<Rules>) -> Log {
     Log {
+        id: scan.log,
         source: entry.source.clone(),
         buffer: scan.buffer.clone(),
         repaired: scan.repaired().clone(),
@@ -369,8 +457,8 @@ fn new_log(entry: &LogEntry, scan: &Scan, groups: Vec<Fold>, rules: &Arc<Rules>)
         rules: rules.clone(),
         hits: scan.hits.clone(),
         cache: None,
-        folds: vec![groups],
-        extents: Vec::new(),
-        marks: Vec::new(),
+        groups: Vec::new(),
+        annotator: None,
+        annotations: OnceLock::new(),
     }
 }

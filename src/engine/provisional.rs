@@ -7,11 +7,13 @@ use std::sync::Arc;
 
 use super::outline::{Outliner, TriggerLines};
 use super::report::Report;
-use super::{Engine, EngineSettings, log};
+use super::{Engine, EngineSettings, ReportKind, annotate};
 use crate::buffer::blocks::Block;
 use crate::buffer::{Buffer, LineStart, Lines};
 use crate::line::Envelope;
-use crate::model::{Finding, Job, KnownStatus, LogId, Role, Span, Status, StatusFrom, Step};
+use crate::model::{
+    Diagnosis, Finding, Job, KnownStatus, LogId, Role, Span, Status, StatusFrom, Step,
+};
 use crate::provider::{self, LineAndTime, Outline};
 use crate::rules::Rules;
 use crate::source::{Catalog, CatalogContents, LogEntry};
@@ -38,7 +40,7 @@ struct ProvisionalCause {
 }
 
 impl Engine {
-    /// Returns an incomplete report with all lines, jobs and steps, and the provisional cause if there is one.
+    /// Returns an incomplete report with all lines and the listed jobs' steps, and the provisional cause if there is one.
     pub(super) fn look_ahead(&mut self, contents: &CatalogContents) -> (Report, Option<Finding>) {
         let rules = self.settings.rules.clone().unwrap_or_default();
         let budget = self.progress().bytes_left() / FRACTION;
@@ -49,16 +51,19 @@ impl Engine {
                 scan.outline(Some(rules.trusted()))
             }
         });
-        let complete = false;
-        let mut report = self.report_on(contents, outlines, complete);
+        let logs = self.logs(contents);
+        let mut report = self.report_on(contents, logs, outlines, ReportKind::Listing);
 
         let mut finding = None;
         if let Some(cause) = find_cause(&suspects(&report), budget, &rules) {
             report.logs[cause.finding.extent.log].envelope = cause.envelope;
-            log::mark_finding(&cause.finding, &mut report.logs);
             finding = Some(cause.finding);
         }
-        log::annotate(&mut report.logs, &report.runs, &[]);
+        let to_mark = Diagnosis {
+            findings: Vec::from_iter(finding.clone()),
+            ..Diagnosis::default()
+        };
+        annotate::annotate(&mut report.logs, &report.runs, &[to_mark]);
         (report, finding)
     }
 }

@@ -135,7 +135,7 @@ fn scanned_copy(log: &Log, job: &Job) -> Log {
     let mut scan = Scan::new(job.log, buffer.into());
     scan.advance(Some(&log.rules), u64::MAX);
     let entry = LogEntry::new(0, log.source.clone());
-    let mut copy = new_log(&entry, &scan, Vec::new(), &log.rules);
+    let mut copy = new_log(&entry, &scan, &log.rules);
     redraws::restore_in(&mut copy, job.status == Status::Failed);
     copy
 }

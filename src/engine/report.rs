@@ -33,16 +33,16 @@ pub struct Report {
 }
 
 impl Report {
-    pub(super) fn add_log(&mut self, log: Log, unlisted_steps: u64) {
+    pub(super) fn add_notes_on_log(&mut self, log: LogId, unlisted_steps: u64) {
+        let log = &self.logs[log];
         if let Some(read_error) = log.buffer.read_error() {
-            self.problems.push(unreadable(&log, read_error.to_owned()));
+            self.problems.push(unreadable(log, read_error.to_owned()));
         }
         if unlisted_steps > 0 {
             let message =
                 format!("{unlisted_steps} more steps, none of them failed, are not listed");
             self.problems.push(note(&log.source, message));
         }
-        self.logs.push(log);
     }
 
     /// Notes the errors that were muted, lost or past a limit. The muted ones come before all other notes.

@@ -1,7 +1,7 @@
 //! The one incremental pass over a log. A finished file is a live log that has stopped.
 
 use std::ops::RangeInclusive;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashMap;
 
@@ -24,14 +24,17 @@ const FIRST_SLICE: u64 = 2 << 20;
 /// How many lines on each side of the place where a scan resumes are checked again for a wrapping that spans it.
 const OVERLAP: u64 = 32;
 
+/// Shared by the scans that have not begun, since a report that lists their logs keeps it.
+static NO_HITS: LazyLock<Arc<Hits>> = LazyLock::new(Arc::default);
+
 pub struct Scan {
-    log: LogId,
+    pub log: LogId,
     pub buffer: Arc<Buffer>,
     pub provider: &'static Provider,
     pub envelope: Envelope,
     /// The damage seen in the head and in all blocks since.
     damage: Damage,
-    repair: Option<Repair>,
+    repair: Option<Box<Repair>>,
     /// The error, if the damage could not be repaired.
     pub repair_error: Option<String>,
     /// Shared with earlier reports, and copied on change.
@@ -40,7 +43,7 @@ pub struct Scan {
     blocks: Vec<ScannedBlock>,
     /// The blocks from before a restart. One whose text is the same with the new envelope is not searched again.
     earlier_blocks: FxHashMap<u64, EarlierBlock>,
-    outliner: Outliner,
+    outline: OutlineState,
     redraws: Redraws,
     /// The settings detected in the log's head, before anything is learned from the rest.
     head: DetectedHead,
@@ -49,6 +52,18 @@ pub struct Scan {
     next: LineStart,
     /// The buffer as it was when the scan last caught up with it.
     caught_up: Option<BufferState>,
+}
+
+enum OutlineState {
+    Reading(Outliner),
+    /// The scan is finished, and its reader has been freed.
+    Settled(Outline),
+}
+
+impl OutlineState {
+    fn new(log: LogId, provider: &Provider, envelope: &Envelope) -> Self {
+        Self::Reading(Outliner::new(log, provider, envelope.clone()))
+    }
 }
 
 #[derive(Clone, Default)]
@@ -118,10 +133,10 @@ impl Scan {
             log,
             buffer,
             provider,
-            hits: Arc::default(),
+            hits: Arc::clone(&NO_HITS),
             blocks: Vec::new(),
             earlier_blocks: FxHashMap::default(),
-            outliner: Outliner::new(log, provider, envelope.clone()),
+            outline: OutlineState::new(log, provider, &envelope),
             envelope,
             damage: Damage::default(),
             repair: None,
@@ -145,7 +160,7 @@ impl Scan {
             self.earlier_blocks
                 .insert(block.digest, EarlierBlock { hits, block });
         }
-        self.outliner = Outliner::new(self.log, self.provider, self.envelope.clone());
+        self.outline = OutlineState::new(self.log, self.provider, &self.envelope);
         self.redraws = Redraws::default();
         self.next = LineStart::START;
         self.caught_up = None;
@@ -154,7 +169,7 @@ impl Scan {
     /// Starts again with nothing learned, on a copy of the log in which `damage` is undone.
     fn restart_with(&mut self, damage: Damage) {
         self.damage = damage;
-        self.repair = Repair::of(damage);
+        self.repair = Repair::of(damage).map(Box::new);
         self.restart(self.head.envelope.clone());
     }
 
@@ -197,6 +212,11 @@ impl Scan {
         self.caught_up != Some(BufferState::of(&self.buffer))
     }
 
+    /// Whether the log is closed and scanned to its end.
+    pub fn is_finished(&self) -> bool {
+        self.buffer.is_closed() && !self.is_behind()
+    }
+
     pub fn scanned_bytes(&self) -> u64 {
         self.next.offset.min(self.buffer.len())
     }
@@ -226,7 +246,7 @@ impl Scan {
         if self.next == LineStart::START && self.head.damage == self.damage {
             self.provider = provider;
             self.envelope = self.head.envelope.clone();
-            self.outliner = Outliner::new(self.log, provider, self.envelope.clone());
+            self.outline = OutlineState::new(self.log, provider, &self.envelope);
         } else if !is_unchanged {
             self.restart_with(self.head.damage);
         }
@@ -269,6 +289,11 @@ impl Scan {
         if is_done {
             self.earlier_blocks = FxHashMap::default();
         }
+        if is_done && state.is_closed {
+            // The blocks serve only a restart, and no new line can cause one.
+            self.blocks = Vec::new();
+            Arc::make_mut(&mut self.hits).shrink_to_fit();
+        }
     }
 
     /// Returns whether the scan has caught up. New wrappings are added to `learned`, and new damage to `damage`.
@@ -280,6 +305,9 @@ impl Scan {
         damage: &mut Damage,
     ) -> bool {
         let text = self.repaired().clone();
+        let OutlineState::Reading(outliner) = &mut self.outline else {
+            return true;
+        };
         let provider = self.provider;
         let envelope = &self.envelope;
         let earlier_blocks = &self.earlier_blocks;
@@ -326,8 +354,7 @@ impl Scan {
                     symptoms: scanned.symptoms,
                 });
             }
-            self.outliner
-                .read_block(start.line, &scanned.triggers, &mut lines);
+            outliner.read_block(start.line, &scanned.triggers, &mut lines);
             self.redraws
                 .read_block(start.line, &scanned.moving_lines, &mut lines, envelope);
             symptoms.push((start.line, scanned.symptoms));
@@ -343,7 +370,7 @@ impl Scan {
         for (first_line, symptoms) in symptoms {
             damage.learn(symptoms, first_line, &self.buffer, envelope);
         }
-        self.outliner.catch_up(next.line, &mut lines);
+        outliner.catch_up(next.line, &mut lines);
         self.redraws.catch_up(next.line, &mut lines, envelope);
         self.next = next;
         if from != LineStart::START && from != next {
@@ -366,9 +393,29 @@ impl Scan {
         }
     }
 
+    /// Once the scan is finished, keeps the outline in place of its reader, which is larger. `rules` are as for
+    /// `outline`.
+    pub fn settle_outline(&mut self, rules: &Rules) {
+        if self.is_finished() {
+            self.outline = OutlineState::Settled(self.outline(Some(rules)));
+        }
+    }
+
+    /// Like `outline`, without a copy.
+    pub fn into_outline(self, rules: Option<&Rules>) -> Outline {
+        match self.outline {
+            OutlineState::Settled(outline) => outline,
+            OutlineState::Reading(_) => self.outline(rules),
+        }
+    }
+
     /// `rules` are used to check that a verdict is not a quotation. Without them the outline is provisional, and in a
     /// log of one job the last step also covers the lines that have not been scanned.
     pub fn outline(&self, rules: Option<&Rules>) -> Outline {
+        let outliner = match &self.outline {
+            OutlineState::Reading(outliner) => outliner,
+            OutlineState::Settled(outline) => return outline.clone(),
+        };
         let last = self.buffer.extent().lines();
         let mut lines = Lines::new(self.repaired().clone());
         let mut last_lines = (last.saturating_sub(TIMED_LINES - 1)..=last).rev();
@@ -378,9 +425,9 @@ impl Scan {
         } else {
             last
         };
-        let mut outline = self.outliner.outline(LineAndTime { line, time });
+        let mut outline = outliner.outline(LineAndTime { line, time });
         if let Some(rules) = rules
-            && let Some(closing) = self.outliner.closing()
+            && let Some(closing) = outliner.closing()
             && (outline::is_quoted(closing, &mut lines, &self.envelope, rules)
                 || outline::is_contradicted(self.scanned(), rules))
         {

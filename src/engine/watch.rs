@@ -4,9 +4,9 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::Engine;
 use super::log::Log;
 use super::report::Report;
+use super::{Engine, MANY_JOBS};
 use crate::buffer::BLOCK;
 use crate::model::Finding;
 use crate::source::{Catalog, CatalogContents, LogActivity, LogEntry};
@@ -217,8 +217,7 @@ impl Watcher<'_> {
             || has_other_logs
             || self.has_build_ended(sources);
         if is_ready && is_due && self.is_stale(sources) {
-            let complete = true;
-            self.report = self.engine.report(sources, complete).into();
+            self.report = self.complete_report(sources).into();
             self.provisional_cause = None;
             self.due = Instant::now() + FASTEST.max(PAUSE_FACTOR * started.elapsed());
             self.reported_version = is_caught_up.then_some(sources.version);
@@ -227,6 +226,17 @@ impl Watcher<'_> {
             self.report = self.engine.report(sources, complete).into();
             self.provisional_cause = None;
         }
+    }
+
+    /// A long history that is whole when it is first diagnosed keeps no scan or cache. Others do, in case the engine
+    /// is asked for a report after the watch.
+    fn complete_report(&mut self, sources: &CatalogContents) -> Report {
+        let is_long = sources.entries.len() > MANY_JOBS;
+        if is_long && sources.running_sources == 0 && !self.has_concluded() {
+            return self.engine.last_report(sources);
+        }
+        let complete = true;
+        self.engine.report(sources, complete)
     }
 }
 

@@ -4,6 +4,7 @@ mod appends;
 mod builds;
 #[cfg(test)]
 mod claims;
+mod long_history;
 
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;

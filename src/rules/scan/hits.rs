@@ -98,7 +98,7 @@ impl Default for Hits {
 }
 
 impl Hits {
-    /// Equal for the snapshots of one scan. A scan that starts again may read every line differently, and gets a new id.
+    /// Tells the scans of one log apart. A scan that starts again may read every line differently, and gets a new id.
     pub fn scan_id(&self) -> u64 {
         self.scan_id
     }
@@ -139,6 +139,11 @@ impl Hits {
                 self.spool_recent(hit.line);
             }
         }
+    }
+
+    /// Frees the room that was kept for more hits.
+    pub fn shrink_to_fit(&mut self) {
+        self.recent.shrink_to_fit();
     }
 
     /// If the spool cannot be written, these and all later hits stay in memory.
