@@ -69,7 +69,7 @@ impl Facts {
             facts.retain(|fact| fact.name != MACHINE);
             facts.insert(0, new_fact(FactKind::Machine, MACHINE, machine).into());
         }
-        for (number, axis) in (1..).zip(&job.axes) {
+        for (number, axis) in (1..).zip(job.axes.iter()) {
             let name = axis
                 .name
                 .clone()

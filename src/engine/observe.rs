@@ -1,11 +1,12 @@
 //! Reads what `history` needs from the logs besides their diagnoses: the outcomes of failed targets, and facts.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::hash::BuildHasher;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::job_cache::{JobCache, JobState, refresh};
 use super::log::Log;
@@ -31,7 +32,8 @@ const REACH: u64 = 60;
 pub struct Observer {
     outcomes: JobCache<(JobState, Arc<WantedTargets>), TargetOutcomes>,
     suites: JobCache<(JobState, Arc<WantedTargets>), TargetOutcomes>,
-    facts: JobCache<JobState, Facts>,
+    /// Also by a hash of the name and the machine, which are all that tells apart jobs with no lines.
+    facts: JobCache<(JobState, u64), Facts>,
     distinct_facts: Mutex<FxHashSet<Arc<Fact>>>,
 }
 
@@ -81,7 +83,13 @@ impl Observer {
         rules: &Rules,
         cells: HashSet<Cell>,
     ) -> FxHashMap<Cell, Arc<Facts>> {
-        let state_of = |cell| JobState::of(logs, runs.at(cell));
+        let state_of = |cell| {
+            let job = runs.at(cell);
+            (
+                JobState::of(logs, job),
+                FxBuildHasher.hash_one((&job.name, &job.machine)),
+            )
+        };
         let keyed = cells.iter().map(|&cell| (state_of(cell), runs.at(cell)));
         refresh(&mut self.facts, keyed, |job| {
             let mut facts = facts_in(job, logs, rules);
@@ -142,15 +150,15 @@ impl Observer {
             let Some(in_row) = runs.row_of(cell).and_then(|row| wanted_by_row.get(row)) else {
                 continue;
             };
-            // With no verdict, a job is known to have got past an error only by what its tools say.
-            if job.status != Status::Unknown && in_row.all.is_empty() {
-                continue;
-            }
             // A job that passed has built all its targets, so only tests are looked for.
             let wanted = match job.status {
                 Status::Passed => &in_row.without_builds,
                 _ => &in_row.all,
             };
+            // With no verdict, a job is known to have got past an error only by what its tools say.
+            if job.status != Status::Unknown && wanted.is_empty() {
+                continue;
+            }
             let key = (JobState::of(logs, job), wanted.clone());
             tasks.push((key.clone(), (job, wanted)));
             keys.push((cell, key));

@@ -253,10 +253,13 @@ fn are_all_whole(sources: &CatalogContents) -> bool {
     has_listed_all && sources.entries.iter().all(is_whole)
 }
 
-/// Whether some finished log is still being downloaded or unpacked.
+/// Whether some finished log is still being downloaded or unpacked, or has yet to be opened. Half of a history would
+/// give wrong claims.
 fn is_loading(sources: &CatalogContents) -> bool {
+    let has_unopened = sources.file_readers.min(sources.running_sources) > 0;
     let mut entries = sources.entries.iter();
-    entries.any(|entry| entry.activity == LogActivity::Finished && !entry.buffer.is_closed())
+    has_unopened
+        || entries.any(|entry| entry.activity == LogActivity::Finished && !entry.buffer.is_closed())
 }
 
 fn lists_logs_of(report: &Report, sources: &CatalogContents) -> bool {

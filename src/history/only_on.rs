@@ -11,28 +11,38 @@ const MOST_AXES: usize = 8;
 /// An axis on which the failing jobs have more values than this explains nothing.
 const MOST_VALUES: usize = 3;
 
-/// The passing cells of each matrix of each run.
+/// The passing jobs of each matrix of one run. Failures of one run mostly come one after the other.
 pub struct Matrices<'a> {
     runs: &'a Runs,
-    passing: HashMap<MatrixKey<'a>, PassingJobs<'a>>,
+    run: Option<usize>,
+    passing: HashMap<JobFamily<'a>, PassingJobs<'a>>,
 }
 
 impl<'a> Matrices<'a> {
     pub fn new(runs: &'a Runs) -> Self {
-        let mut passing: HashMap<MatrixKey, PassingJobs> = HashMap::new();
-        for (cell, job) in runs.cells() {
+        Self {
+            runs,
+            run: None,
+            passing: HashMap::new(),
+        }
+    }
+
+    fn turn_to(&mut self, run: usize) {
+        if self.run.replace(run) == Some(run) {
+            return;
+        }
+        self.passing.clear();
+        for job in &self.runs[run].jobs {
             if job.status == Status::Passed && !job.axes.is_empty() {
-                let matrix = MatrixKey::of(cell.run, job);
-                passing.entry(matrix).or_default().jobs.push(job);
+                self.passing.entry(job.family()).or_default().jobs.push(job);
             }
         }
-        Self { runs, passing }
     }
 
     /// Such as `only on mac with 3.8 or 3.9`, against the passing jobs of the newest run that has the failure. Of a
     /// failure that comes and goes, one run shows only where it happened to strike, so all of its jobs count.
     pub fn only_on(&mut self, failure: &Failure) -> Option<String> {
-        let run = failure.last_run();
+        self.turn_to(failure.last_run());
         let is_steady = failure.claims.is_current && !failure.claims.is_by_chance();
         let sightings = match is_steady {
             true => in_newest_run(&failure.seen),
@@ -43,14 +53,14 @@ impl<'a> Matrices<'a> {
             .iter()
             .map(|seen| &runs.at(Cell::of(seen)).job)
             .collect();
-        let matrix = MatrixKey::of(run, failing.first()?);
-        if failing.iter().any(|job| MatrixKey::of(run, job) != matrix) {
+        let matrix = failing.first()?.family();
+        if failing.iter().any(|job| job.family() != matrix) {
             return None;
         }
         let passing = self.passing.get_mut(&matrix)?;
 
         let mut values = Vec::new();
-        for axis in 0..matrix.family.axes.min(MOST_AXES) {
+        for axis in 0..matrix.axes.min(MOST_AXES) {
             let distinct: BTreeSet<_> = failing.iter().map(|job| value(job, axis)).collect();
             values.push(Vec::from_iter(distinct));
         }
@@ -59,19 +69,6 @@ impl<'a> Matrices<'a> {
             .find(|axes| !passing.has_any(axes, &values))?;
         let words: Vec<_> = axes.iter().map(|&axis| values[axis].join(" or ")).collect();
         Some(format!("only on {}", words.join(" with ")))
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct MatrixKey<'a> {
-    run: usize,
-    family: JobFamily<'a>,
-}
-
-impl<'a> MatrixKey<'a> {
-    fn of(run: usize, job: &'a Job) -> Self {
-        let family = job.family();
-        Self { run, family }
     }
 }
 

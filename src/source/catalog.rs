@@ -98,6 +98,8 @@ pub struct CatalogContents {
     pub problems: Vec<Problem>,
     /// How many sources may still add something.
     pub running_sources: usize,
+    /// How many of those are reading files that are already whole.
+    pub file_readers: usize,
     /// A source's current task, such as a download.
     pub current_task: Option<String>,
     /// The latest event to tell the user about, such as a log rotation.

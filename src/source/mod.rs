@@ -91,11 +91,13 @@ pub fn follow_path(catalog: &Arc<Catalog>, input_index: usize, path: PathBuf, li
 /// Reads files and folders on one thread. Each path comes with its position among the inputs.
 pub fn read_files(catalog: &Arc<Catalog>, paths: Vec<(usize, PathBuf)>, limits: Limits) {
     let input_indexes = paths.iter().map(|(input_index, _)| *input_index).collect();
+    catalog.change(|contents| contents.file_readers += 1);
     catalog.spawn_source(input_indexes, move |catalog| {
-        for (input_index, path) in paths {
-            files::load(catalog, input_index, &path, limits)?;
-        }
-        Ok(())
+        let mut paths = paths.into_iter();
+        let loaded = paths
+            .try_for_each(|(input_index, path)| files::load(catalog, input_index, &path, limits));
+        catalog.change(|contents| contents.file_readers -= 1);
+        loaded
     });
 }
 
