@@ -194,7 +194,7 @@ fn conclude<'a>(
     let mut muted = None;
     if !matches!(status, Status::Passed | Status::Skipped) {
         script = reproduce::add_commands(text, rules, tests.as_ref(), &mut findings);
-        muted = muted::muted_errors(text, rules);
+        muted = muted::muted_errors(text, rules).map(Box::new);
     }
     Diagnosis {
         stopped,

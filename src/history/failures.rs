@@ -370,7 +370,7 @@ fn show_test(result: &TestResult, finding: &mut Finding) {
         return;
     };
     finding.message.clone_from(&error.message);
-    finding.values.clone_from(&error.values);
+    finding.values = error.values.clone().map(Box::new);
     let former = finding.occurrence();
     finding.line = result.line;
     finding.extent = error.extent;

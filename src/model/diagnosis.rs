@@ -18,7 +18,7 @@ pub struct Diagnosis {
     pub findings: Vec<Finding>,
     /// The log shows only consequences, so the cause is somewhere else.
     pub cause_missing: bool,
-    pub muted: Option<Muted>,
+    pub muted: Option<Box<Muted>>,
     /// The script or the command in which the job failed.
     pub script: Option<Arc<str>>,
     pub tests: Option<Arc<Tests>>,

@@ -136,7 +136,7 @@ pub struct Finding {
     pub targets: Vec<Target>,
     /// The things that the error lists, such as a link's symbols.
     pub items: Vec<String>,
-    pub values: Option<Values>,
+    pub values: Option<Box<Values>>,
     /// The headline.
     pub line: u64,
     pub extent: Span,
@@ -146,7 +146,7 @@ pub struct Finding {
     pub package_folder: Option<String>,
     /// The tool's working directory, if the log gives it. Relative paths may start there.
     pub tool_folder: Option<String>,
-    pub reproduce: Option<Reproduce>,
+    pub reproduce: Option<Box<Reproduce>>,
     /// The wrappers that report this error as their own failure, innermost first.
     pub via: Vec<Via>,
     /// For a cause with a close runner-up: that one's place among the job's findings.

@@ -114,7 +114,7 @@ impl TestError {
         Self {
             reason_digest: FxBuildHasher.hash_one((file, &finding.reason)),
             message: finding.message.clone(),
-            values: finding.values.as_ref().filter(is_short).cloned(),
+            values: finding.values.as_deref().filter(is_short).cloned(),
             source_line: finding.source_line(),
             extent: finding.extent,
             signature: finding.signature,

@@ -4,11 +4,13 @@ pub mod attribution;
 pub mod comparison;
 pub mod excerpt;
 pub mod fields;
+pub mod job_rows;
 pub mod json;
 pub mod markdown;
 pub mod paint;
 mod quickfix;
 pub mod run_delta;
+mod status_icon;
 mod tests_by_runs;
 pub mod text;
 pub mod timeline;
@@ -23,7 +25,7 @@ use clap::ValueEnum;
 use crate::engine::Report;
 use paint::Paint;
 
-pub use words::StatusIcon;
+pub use status_icon::StatusIcon;
 
 /// The form of a report.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]

@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 
 use clap::ColorChoice;
 
-use super::words::StatusIcon;
+use super::StatusIcon;
 use crate::model::Status;
 use crate::text::{printable, sanitized};
 

@@ -1,9 +1,10 @@
-//! The phrases and status icons that the explorer and the reports share.
+//! The phrases that the explorer and the reports share.
 
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashSet;
 
+use super::StatusIcon;
 use crate::engine::Report;
 use crate::history::test_table::TestRow;
 use crate::history::{Cell, Runs, sightings_by_run};
@@ -11,86 +12,10 @@ use crate::model::{
     self, Counts, DiagnosedJob, Failure, Finding, Kind, Recurrence, Role, Run, Status, Tests,
 };
 use crate::text::width::width;
-use crate::text::{count, pattern, sanitized};
+use crate::text::{count, pattern};
 
 /// With more ranges of runs than this, the runs are counted instead of listed.
 const MOST_STRETCHES: usize = 4;
-
-/// A shorter prefix that all job names share is not worth dropping.
-const SHORTEST_PREFIX: usize = 8;
-
-/// A job's status at a glance. A failure of the infrastructure is set apart from a failure of the code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum StatusIcon {
-    Status(Status),
-    Infrastructure,
-    /// The job failed, but is allowed to.
-    Allowed,
-    /// The job failed, but is in the base or has been rerun since. Only current failures are red.
-    FailedBefore,
-    NotRerun,
-}
-
-impl StatusIcon {
-    /// `None` stands for a job that a run does not have.
-    pub fn of(report: &Report, cell: Option<Cell>) -> Self {
-        let Some((cell, job)) = cell.and_then(|cell| Some((cell, report.runs.job(cell)?))) else {
-            return Self::NotRerun;
-        };
-        let kind = job.cause().map(|cause| cause.kind);
-        if job.may_fail && job.status == Status::Failed {
-            Self::Allowed
-        } else if kind == Some(Kind::Infrastructure) {
-            Self::Infrastructure
-        } else {
-            Self::of_status(job.status, report.runs.is_current(cell))
-        }
-    }
-
-    pub fn of_run(report: &Report, run: usize) -> Self {
-        Self::of_status(report.runs[run].status(), report.runs.is_red_now(run))
-    }
-
-    pub fn of_status(status: Status, is_current: bool) -> Self {
-        match status {
-            Status::Failed if !is_current => Self::FailedBefore,
-            _ => Self::Status(status),
-        }
-    }
-
-    pub fn sign(self) -> &'static str {
-        match self {
-            Self::Status(Status::Failed) | Self::FailedBefore => "✗",
-            Self::Status(Status::Passed) => "✓",
-            Self::Status(Status::Running) => "●",
-            Self::Status(Status::Cancelled) => "⊘",
-            Self::Status(Status::Skipped) => "–",
-            Self::Status(Status::Unknown) => "?",
-            Self::Infrastructure => "!",
-            Self::Allowed => "▲",
-            Self::NotRerun => "·",
-        }
-    }
-
-    /// With one column a run, only what did not pass stands out.
-    pub fn sign_among(self, is_dense: bool) -> &'static str {
-        match self {
-            Self::Status(Status::Passed) if is_dense => "·",
-            Self::NotRerun if is_dense => " ",
-            _ => self.sign(),
-        }
-    }
-
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Status(status) => status.word(),
-            Self::FailedBefore => Status::Failed.word(),
-            Self::Infrastructure => "infrastructure",
-            Self::Allowed => "allowed to fail",
-            Self::NotRerun => "not rerun",
-        }
-    }
-}
 
 /// `is_current` says that some job's latest run has the failure.
 pub fn history(history: Recurrence, is_current: bool) -> &'static str {
@@ -415,58 +340,4 @@ pub fn verdict_remark(run: &Run<DiagnosedJob>) -> Option<String> {
         Status::Running => Some("the run goes on".into()),
         status => Some(format!("the run {}", status.word())),
     }
-}
-
-/// The newest cell of each job. Those that are red now come first, and then those that failed most often.
-pub fn jobs_by_trouble(runs: &Runs) -> Vec<Cell> {
-    let mut rows = runs.rows();
-    rows.sort_by_cached_key(|&newest| {
-        let is_red = runs.is_current(newest) && runs.at(newest).status == Status::Failed;
-        Reverse((is_red, runs.times_failed(newest)))
-    });
-    rows
-}
-
-/// Names without the start that they share. A long history needs its columns, so there one matrix goes by its axes.
-pub fn short_names(report: &Report, cells: &[Cell]) -> Vec<String> {
-    let jobs = Vec::from_iter(cells.iter().filter_map(|&cell| report.runs.job(cell)));
-    let is_of_matrix =
-        |job: &&DiagnosedJob| !job.axes.is_empty() && job.family() == jobs[0].family();
-    if report.runs.is_long_history() && jobs.len() > 1 && jobs.iter().all(is_of_matrix) {
-        let values_of = |job: &&DiagnosedJob| {
-            let values = Vec::from_iter(job.axes.iter().map(|axis| &*axis.value));
-            sanitized(&values.join(", ")).into_owned()
-        };
-        return jobs.iter().map(values_of).collect();
-    }
-    let mut names = Vec::new();
-    for &cell in cells {
-        let name = report.runs.job(cell).map_or("", |job| &job.name);
-        names.push(name.strip_prefix("Matrix - ").unwrap_or(name));
-    }
-    let shared = shared_prefix(&names);
-    names
-        .iter()
-        .map(|name| sanitized(&name[shared..]).into_owned())
-        .collect()
-}
-
-/// How many leading bytes to drop from every name. The prefix ends at a separator, and holds no bracket or quote.
-fn shared_prefix(names: &[&str]) -> usize {
-    let Some(&first) = names.first() else {
-        return 0;
-    };
-    if names.iter().all(|&name| name == first) {
-        return 0;
-    }
-    let mut shared = 0;
-    for (separator, _) in first.match_indices(['_', '-', ' ', '/', '.', ':']) {
-        let prefix = &first[..=separator];
-        let goes_on_after_it = |name: &&str| name.len() > prefix.len() && name.starts_with(prefix);
-        if prefix.contains(['(', '[', '\'']) || !names.iter().all(goes_on_after_it) {
-            break;
-        }
-        shared = prefix.len();
-    }
-    if shared < SHORTEST_PREFIX { 0 } else { shared }
 }

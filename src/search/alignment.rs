@@ -32,7 +32,7 @@ struct Stretch {
 }
 
 enum StretchKind {
-    Heading([Option<Step>; 2]),
+    Heading(Box<[Option<Step>; 2]>),
     Lines {
         numbers: [Range<usize>; 2],
         differ: bool,
@@ -94,7 +94,7 @@ impl Alignment {
     ) {
         let steps = sections.map(|section| section?.step.clone());
         if steps.iter().any(Option::is_some) {
-            self.push(StretchKind::Heading(steps), 1);
+            self.push(StretchKind::Heading(steps.into()), 1);
         }
         let numbers =
             sections.map(|section| section.map_or(0..0, |section| section.numbers.clone()));

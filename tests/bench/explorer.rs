@@ -197,7 +197,7 @@ const HISTORY_KEYS: [(&str, &str); 17] = [
 pub fn long_history(sandbox: &Sandbox, folder: &str) {
     let start = Instant::now();
     let mut terminal = open(sandbox, folder);
-    while !terminal.text().contains("c cause") {
+    while !terminal.text().contains("[5] triage") {
         assert!(
             start.elapsed() < LONGEST_SCAN,
             "no cause in:\n{}",

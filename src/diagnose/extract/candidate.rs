@@ -328,7 +328,7 @@ fn new_finding(matched: &RuleMatch, message: String, neighbours: &mut Neighbours
     if let Some(target) = groups.get("target") {
         finding.targets.push(clip(target, LONGEST_NAME).into());
     }
-    finding.values = matched.values.cloned();
+    finding.values = matched.values.cloned().map(Box::new);
     if neighbours.form.stream.is_named() {
         let headline = lines.headline().at;
         let name = neighbours.lines.stream_name(log, headline);
@@ -407,7 +407,7 @@ fn keys_of(
         let text = finding.reason.as_deref()?;
         let reason = TestReason {
             text,
-            values: finding.values.as_ref(),
+            values: finding.values.as_deref(),
             own_frame: trace.own_frame(),
             is_hollow: wording.is_hollow(rule.kind, text),
         };

@@ -62,7 +62,7 @@ pub fn add_commands(
             context: &context,
             lines: report_lines(&mut lines, rules, finding.occurrence()),
         };
-        findings[index].reproduce = builder.command(&tools);
+        findings[index].reproduce = builder.command(&tools).map(Box::new);
     }
     first_script
 }

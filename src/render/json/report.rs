@@ -243,7 +243,7 @@ impl<'a> JsonBuilder<'a> {
             stream: finding.stream.as_deref(),
             via: &finding.via,
             rival: finding.rival,
-            reproduce: finding.reproduce.as_ref().map(reproduce),
+            reproduce: finding.reproduce.as_deref().map(reproduce),
             reasons: self.explain.then(|| reasons.collect()),
         }
     }

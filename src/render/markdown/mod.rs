@@ -12,7 +12,7 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 use std::ops::Range;
 
-use super::words::{self, StatusIcon};
+use super::{StatusIcon, job_rows, words};
 use crate::engine::{Report, ShownFinding, muted_notes};
 use crate::history::Cell;
 use crate::model::{DiagnosedJob, Failure, Finding, Known, Role, Status};
@@ -131,7 +131,7 @@ fn add_table(page: &mut RankedPage, report: &Report) {
     let runs = report.runs.newest(MOST_RUNS);
     page.start_block(&table_head(report, runs.clone()), BlockStyle::Plain);
 
-    let names = words::short_names(report, &rows);
+    let names = job_rows::short_names(report, &rows);
     for (position, (&row, name)) in (0..).zip(rows.iter().zip(names).take(MOST_ROWS)) {
         let job = current(row);
         let mut text = format!("| {} |", linked(report, job, cell(&name, SHORT_NAME_WIDTH)));

@@ -8,7 +8,7 @@ use crate::engine::{Grouping, Report};
 use crate::history::Cell;
 use crate::model::{DiagnosedJob, Finding, Role, Run, Status, Step};
 use crate::render::paint::TextStyle;
-use crate::render::words::{self, StatusIcon};
+use crate::render::{StatusIcon, job_rows, words};
 use crate::text::width::{clip, clip_distinct, pad, width};
 use crate::text::{count, duration};
 
@@ -198,7 +198,7 @@ fn print_grouping(printer: &mut Printer) -> io::Result<()> {
 
 /// The jobs' short names, all of one width.
 fn padded_names(report: &Report, cells: &[Cell], most: usize) -> Vec<String> {
-    let names = words::short_names(report, cells);
+    let names = job_rows::short_names(report, cells);
     let widest = names.iter().map(|name| width(name)).max().unwrap_or(0);
     let columns = widest.min(most);
     let clipped = clip_distinct(&names, columns);
@@ -210,7 +210,7 @@ pub fn print_matrix(printer: &mut Printer, most: usize) -> io::Result<()> {
     let report = printer.report;
     let (rows, widest_name, gap) = match report.runs.is_long_history() {
         true => (
-            words::jobs_by_trouble(&report.runs),
+            job_rows::by_trouble(&report.runs),
             NAME_WIDTH.min(printer.columns() / 3),
             " ",
         ),

@@ -1,22 +1,22 @@
-//! The text report: the order of its parts, and the `Printer` that they share.
+//! The text report: the order of its parts.
 
 mod explain;
 mod failures;
 mod heading;
+mod printer;
 mod run_columns;
 
 use std::io::{self, Write};
 
-use super::excerpt::excerpt;
 use super::paint::{Paint, TextStyle};
-use super::words::{self, StatusIcon};
 use super::{ReportOptions, run_delta, triage};
+use super::{StatusIcon, words};
 use crate::engine::Report;
 use crate::history::Cell;
-use crate::model::{DiagnosedJob, Failure, Finding, Status};
-use crate::text::sanitized;
-use crate::text::width::{clip, fit, pad, width, wrap};
+use crate::model::{Failure, Status};
+use crate::text::width::clip;
 
+pub use printer::Printer;
 pub use run_columns::RunColumns;
 
 const MOST_PROBLEMS: usize = 12;
@@ -27,9 +27,6 @@ pub const MOST_IN_BRIEF: usize = 8;
 pub const MESSAGE_WIDTH: usize = 110;
 pub const WIDTH: usize = 160;
 
-const EXCERPT_ROWS: usize = 18;
-/// The width that tables fit in when the output is no terminal.
-const USUAL_COLUMNS: usize = 132;
 /// No row starts with log text, so a name comes after this.
 pub const BULLET: &str = "  · ";
 
@@ -40,14 +37,15 @@ const MATRIX_ROWS: usize = 12;
 const LONG_REPORT_ROWS: usize = 102;
 
 pub fn write(report: &Report, options: &ReportOptions, out: &mut dyn Write) -> io::Result<()> {
-    let mut printer = Printer::new(report, options.paint, out);
-    let printer = &mut printer;
+    let mut printer;
     if report.runs.is_long_history() {
-        printer.is_fitted = true;
-        print_long_history(printer, options.all)?;
+        printer = Printer::fitted(report, options.paint, out);
+        print_long_history(&mut printer, options.all)?;
     } else {
-        print_few_runs(printer, options.all)?;
+        printer = Printer::new(report, options.paint, out);
+        print_few_runs(&mut printer, options.all)?;
     }
+    let printer = &mut printer;
     if options.explain {
         explain::print_evidence(printer)?;
         explain::print_ranking(printer)?;
@@ -114,173 +112,6 @@ pub fn write_latest(report: &Report, paint: Paint, out: &mut dyn Write) -> io::R
     listed.retain(|failure| is_listed_in(failure, newest));
     failures::print(printer, &listed, false)?;
     print_problems(printer)
-}
-
-pub struct Printer<'a> {
-    pub report: &'a Report,
-    paint: Paint,
-    out: &'a mut dyn Write,
-    /// Rows are cut to the terminal's width.
-    is_fitted: bool,
-    /// How many rows have been printed.
-    rows: usize,
-}
-
-impl<'a> Printer<'a> {
-    pub fn new(report: &'a Report, paint: Paint, out: &'a mut dyn Write) -> Self {
-        Self {
-            report,
-            paint,
-            out,
-            is_fitted: false,
-            rows: 0,
-        }
-    }
-
-    pub fn fitted(report: &'a Report, paint: Paint, out: &'a mut dyn Write) -> Self {
-        Self {
-            is_fitted: true,
-            ..Self::new(report, paint, out)
-        }
-    }
-
-    pub fn columns(&self) -> usize {
-        self.paint.columns.unwrap_or(USUAL_COLUMNS)
-    }
-
-    /// Prints what `print` does, unless that would go past the row `last`. Returns whether it did.
-    fn print_if_within(
-        &mut self,
-        last: usize,
-        print: impl FnOnce(&mut Printer) -> io::Result<()>,
-    ) -> io::Result<bool> {
-        let mut bytes = Vec::new();
-        let mut draft = Printer {
-            out: &mut bytes,
-            ..*self
-        };
-        print(&mut draft)?;
-        if draft.rows > last {
-            return Ok(false);
-        }
-        self.rows = draft.rows;
-        self.out.write_all(&bytes)?;
-        Ok(true)
-    }
-
-    /// No row starts with log text, so none can be taken for a CI's command.
-    pub fn row(&mut self, parts: &[(TextStyle, &str)]) -> io::Result<()> {
-        self.row_of(parts)
-    }
-
-    /// For parts that are collected as owned strings.
-    pub fn row_of(&mut self, parts: &[(TextStyle, impl AsRef<str>)]) -> io::Result<()> {
-        let room = if self.is_fitted {
-            self.columns()
-        } else {
-            usize::MAX
-        };
-        self.row_within(parts, room)
-    }
-
-    /// For a command, a path or a link, since half of one is of no use.
-    fn whole_row(&mut self, parts: &[(TextStyle, &str)]) -> io::Result<()> {
-        self.row_within(parts, usize::MAX)
-    }
-
-    fn row_within(
-        &mut self,
-        parts: &[(TextStyle, impl AsRef<str>)],
-        mut room: usize,
-    ) -> io::Result<()> {
-        let mut row = String::new();
-        for (style, text) in parts {
-            // Azure Pipelines and older runners act on these anywhere in a line.
-            let defused = text.as_ref().replace("##[", "## [");
-            let mut text = defused.replace("##vso[", "## vso[");
-            if room < usize::MAX {
-                text = fit(&text, room);
-                room -= width(&text).min(room);
-            }
-            row += &self.paint.with(*style, &text);
-        }
-        self.rows += 1;
-        writeln!(self.out, "{}", row.trim_end())
-    }
-
-    /// Prints a text after its label. Where rows are fitted, it goes on in further rows.
-    fn wrapped_row(
-        &mut self,
-        label: (TextStyle, &str),
-        (style, text): (TextStyle, &str),
-    ) -> io::Result<()> {
-        const MOST_ROWS: usize = 6;
-        if !self.is_fitted {
-            return self.row(&[label, (style, text)]);
-        }
-        let margin = pad("  ·", width(label.1));
-        let room = self.columns().saturating_sub(width(&margin)).max(1);
-        let mut start = label;
-        for row in wrap(&sanitized(text), room, MOST_ROWS) {
-            self.row(&[start, (style, &row)])?;
-            start = (TextStyle::Dim, &margin);
-        }
-        Ok(())
-    }
-
-    pub fn blank_row(&mut self) -> io::Result<()> {
-        self.row(&[])
-    }
-
-    pub fn dim_row(&mut self, text: &str) -> io::Result<()> {
-        self.row(&[(TextStyle::Dim, text)])
-    }
-
-    pub fn test_counts(&mut self, jobs: &[DiagnosedJob]) -> io::Result<()> {
-        let sentences = [words::tests(jobs), words::unfinished(jobs)];
-        for sentence in sentences.into_iter().flatten() {
-            self.row(&[(TextStyle::Bold, &format!("  {}", clip(&sentence, WIDTH)))])?;
-        }
-        Ok(())
-    }
-
-    pub fn excerpt(&mut self, finding: &Finding) -> io::Result<()> {
-        let columns = finding.extent.last.to_string().len() + 2;
-        for row in excerpt(self.report, finding, EXCERPT_ROWS) {
-            let mut number = row.line.to_string();
-            let mut style = TextStyle::Plain;
-            let mut room = WIDTH;
-            if row.is_summary {
-                number.clear();
-                style = TextStyle::Dim;
-            } else if row.line == finding.line {
-                style = TextStyle::Bold;
-                room = 3 * WIDTH;
-            }
-            let gutter = format!("{number:>columns$} │ ");
-            self.row(&[(TextStyle::Dim, &gutter), (style, &clip(&row.text, room))])?;
-        }
-        Ok(())
-    }
-
-    /// Prints an error in one row.
-    pub fn brief(&mut self, finding: &Finding, message: &str, notes: &[String]) -> io::Result<()> {
-        let prefix = format!("  line {:<6} {:8} ", finding.line, finding.kind.word());
-        let mut place = String::new();
-        if let Some(location) = &finding.location {
-            place = format!("  {}", location.short());
-        }
-        let mut remarks = String::new();
-        if !notes.is_empty() {
-            remarks = format!("  ({})", notes.join(", "));
-        }
-        self.row(&[
-            (TextStyle::Dim, &prefix),
-            (TextStyle::Plain, &clip(message, MESSAGE_WIDTH)),
-            (TextStyle::Cyan, &place),
-            (TextStyle::Dim, &remarks),
-        ])
-    }
 }
 
 /// Prints an icon for each run of the job.

@@ -16,7 +16,7 @@ use crate::history::Cell;
 use crate::history::test_table::TestRow;
 use crate::line::Position;
 use crate::model::Span;
-use crate::render::words;
+use crate::render::job_rows;
 use crate::text::sanitized;
 use crate::tui::actions::Direction;
 use crate::tui::state::State;
@@ -83,7 +83,7 @@ pub struct JobNames<'a> {
 
 impl<'a> JobNames<'a> {
     pub fn new(report: &'a Report) -> Self {
-        let by_row = words::short_names(report, &report.runs.rows());
+        let by_row = job_rows::short_names(report, &report.runs.rows());
         Self { report, by_row }
     }
 

@@ -75,7 +75,7 @@ impl Panes {
 
 #[derive(Default)]
 pub struct MatrixState {
-    /// The newest cell of each job, from `words::jobs_by_trouble`.
+    /// The newest cell of each job, from `job_rows::by_trouble`.
     pub by_trouble: Vec<Cell>,
     pub as_list: bool,
     pub only_failed: bool,

@@ -8,7 +8,7 @@ use crate::diagnose::{Unselectable, only_failed_tests};
 use crate::engine::{Report, Update};
 use crate::history::Cell;
 use crate::model::{DiagnosedJob, Partial, Status};
-use crate::render::words;
+use crate::render::job_rows;
 use crate::source::{LogActivity, STANDARD_INPUT};
 use crate::tui::actions::{Action, Pane};
 use crate::tui::content::failures;
@@ -82,7 +82,7 @@ fn carry_over_selections(state: &mut State, old: &Report) {
     }
     state.panes.tests.is_fresh = false;
     state.panes.triage.made_for = None;
-    state.panes.matrix.by_trouble = words::jobs_by_trouble(&report.runs);
+    state.panes.matrix.by_trouble = job_rows::by_trouble(&report.runs);
     if state.panes.warnings.work == Work::Done {
         state.panes.warnings.work = Work::Due;
     }

@@ -48,8 +48,8 @@ pub fn search(state: &mut State, text: &str, from: Option<Position>) -> Result<(
         is_inclusive: true,
     });
     state.panes.selected_result = 0;
-    state.extend_searches();
     count_matches(state);
+    state.extend_searches();
     Ok(())
 }
 

@@ -98,7 +98,7 @@ fn scan(log: &[u8]) {
 fn read_as_layout(text: &str) {
     let head = text.as_bytes();
     let paths = text.lines().take(8);
-    let files: Vec<ListedFile> = paths.map(|path| ListedFile { path, head }).collect();
+    let files: Vec<ListedFile> = paths.map(|path| ListedFile::new(path, head)).collect();
     layout::assign_roles(&files);
     jenkins_nodes::from_disk(text.lines().map(Vec::from), text);
     jenkins_nodes::from_html(text.lines().map(String::from));
