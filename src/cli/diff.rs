@@ -105,7 +105,7 @@ struct JobPrinter {
 impl JobPrinter {
     /// A `#` stands where a new line has its number.
     fn write_setup(&self, out: &mut dyn Write) -> io::Result<()> {
-        for line in attribution::setup_lines(&self.setup) {
+        for line in attribution::setup_lines(&self.setup).concat() {
             let line = self.paint.with(TextStyle::Cyan, &format!("# {line}"));
             writeln!(out, "{}{line}", self.prefix)?;
         }
@@ -117,7 +117,7 @@ impl JobPrinter {
         let find = |block: &Block| {
             let mut new_lines = Vec::new();
             self.novelty.filter_block(log, block, &mut |index, text| {
-                if !self.setup.explains(text) {
+                if !self.setup.explains(text, log.wording()) {
                     new_lines.push((index, text.to_owned()));
                 }
             });

@@ -2,9 +2,10 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::flags::{FlagCounts, FlagReader};
@@ -19,9 +20,13 @@ const LONGEST_TEXT: usize = 200;
 const MACHINE: &str = "machine";
 const FLAG: &str = "compiler flag";
 
-/// In the order in which they are listed. Facts of one name stand together.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Facts(Vec<Arc<Fact>>);
+pub struct Facts {
+    /// In the order in which they are listed. Facts of one name stand together, in the log's order.
+    all: Vec<Arc<Fact>>,
+    /// The sorted hashes of the flags that are too rare to be facts. The job does not lack them.
+    rare_flags: Box<[u64]>,
+}
 
 /// The values of the facts of one name.
 struct Values<'a> {
@@ -48,22 +53,31 @@ impl Facts {
                 }
             });
         }
-        let flags = flags
-            .usual()
+        let (usual, rare) = flags.by_use();
+        let flags = usual
+            .iter()
             .map(|flag| new_fact(FactKind::Flag, FLAG, flag));
         let all = by_name.into_values().flatten().chain(flags);
-        Self::sorted(all.map(Arc::new).collect())
+        let mut rare_flags = Box::from_iter(rare.iter().map(|flag| FxBuildHasher.hash_one(flag)));
+        rare_flags.sort_unstable();
+        Self::sorted(all.map(Arc::new).collect(), rare_flags)
     }
 
-    fn sorted(mut facts: Vec<Arc<Fact>>) -> Self {
-        facts.sort_by_key(|fact| (fact.kind, Reverse(fact.precedence)));
-        facts.shrink_to_fit();
-        Self(facts)
+    fn sorted(mut all: Vec<Arc<Fact>>, rare_flags: Box<[u64]>) -> Self {
+        all.sort_by_key(|fact| (fact.kind, Reverse(fact.precedence)));
+        all.shrink_to_fit();
+        Self { all, rare_flags }
+    }
+
+    pub fn has_rare_flag(&self, flag: &str) -> bool {
+        self.rare_flags
+            .binary_search(&FxBuildHasher.hash_one(flag))
+            .is_ok()
     }
 
     /// Adds the job's name and axes, and the machine that its CI's API names.
     pub fn with_those_of(self, job: &Job) -> Self {
-        let mut facts = self.0;
+        let mut facts = self.all;
         if let Some(machine) = &job.machine {
             // A job whose log is not fetched has only the API's spelling.
             facts.retain(|fact| fact.name != MACHINE);
@@ -77,12 +91,12 @@ impl Facts {
             facts.push(new_fact(FactKind::Axis, &name, &axis.value).into());
         }
         facts.push(new_fact(FactKind::Job, "job", &job.name).into());
-        Self::sorted(facts)
+        Self::sorted(facts, self.rare_flags)
     }
 
     /// Replaces each fact with its equal in `known`, since the jobs of a long history have the same few.
     pub fn share_with(&mut self, known: &mut FxHashSet<Arc<Fact>>) {
-        for fact in &mut self.0 {
+        for fact in &mut self.all {
             match known.get(fact) {
                 Some(equal) => *fact = equal.clone(),
                 None => drop(known.insert(fact.clone())),
@@ -91,13 +105,13 @@ impl Facts {
     }
 
     pub fn all(&self) -> &[Arc<Fact>] {
-        &self.0
+        &self.all
     }
 
     fn of_kind(&self, kind: FactKind) -> &[Arc<Fact>] {
-        let first = self.0.partition_point(|fact| fact.kind < kind);
-        let end = self.0.partition_point(|fact| fact.kind <= kind);
-        &self.0[first..end]
+        let first = self.all.partition_point(|fact| fact.kind < kind);
+        let end = self.all.partition_point(|fact| fact.kind <= kind);
+        &self.all[first..end]
     }
 
     /// Keyed by normalised name.
@@ -120,14 +134,14 @@ impl Facts {
             return Vec::new();
         }
         let cause = normalised(cause);
-        let earlier = earlier.values_by_name(kind);
+        let earlier_values = earlier.values_by_name(kind);
         let mut changes = Vec::new();
         for (key, now) in self.values_by_name(kind) {
-            let Some(then) = earlier.get(&key) else {
+            let Some(then) = earlier_values.get(&key) else {
                 continue;
             };
-            let before = only_in(then, &now);
-            let after = only_in(&now, then);
+            let before = only_in(then, &now, self);
+            let after = only_in(&now, then, earlier);
             // A flag may come or go by itself, but a version is only replaced.
             let is_change = match kind {
                 FactKind::Flag => !before.is_empty() || !after.is_empty(),
@@ -219,10 +233,11 @@ fn normalised(text: &str) -> String {
 }
 
 /// The `values` that are not among the `others`, as a list. One tool may print `3.12` where another prints `3.12.1`.
-fn only_in(values: &Values, others: &Values) -> String {
+fn only_in(values: &Values, others: &Values, other_job: &Facts) -> String {
     let kind = values.first.kind;
     let is_among_others = |value: &str| match kind {
         FactKind::Version => others.all.iter().any(|other| is_start_of(value, other)),
+        FactKind::Flag => others.all.contains(value) || other_job.has_rare_flag(value),
         _ => others.all.contains(value),
     };
     let mut missing = Vec::from_iter(values.all.iter().copied());

@@ -29,10 +29,10 @@ impl FlagCounts {
         }
     }
 
-    pub fn usual(&self) -> impl Iterator<Item = &str> {
-        let all = self.lines_by_flag.iter();
-        let usual = all.filter(|&(_, &lines)| lines * RAREST_FLAG >= self.lines);
-        usual.map(|(flag, _)| flag.as_str())
+    /// The usual flags, and then the rarer ones.
+    pub fn by_use(&self) -> (Vec<&str>, Vec<&str>) {
+        let flags = self.lines_by_flag.keys().map(String::as_str);
+        flags.partition(|&flag| self.lines_by_flag[flag] * RAREST_FLAG >= self.lines)
     }
 }
 

@@ -90,6 +90,9 @@ impl WarningList<'_> {
     }
 
     fn rooted(&self, mut location: Location) -> Location {
+        if let Some(file) = location.file.strip_prefix("./") {
+            location.path.get_or_insert_with(|| file.to_owned());
+        }
         if location.path.is_none()
             && let Some(root) = self.wording.checkout_of(&location.file)
             && let Some(path) = location.file.strip_prefix(&root)

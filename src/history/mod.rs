@@ -48,12 +48,13 @@ pub use suspects::FEWEST_FOR_SUSPECTS;
 /// Builds the history. The runs are returned too, because each finding gets the signature of its failure.
 pub fn compare(
     mut runs: Runs,
-    observed: Observations,
+    mut observed: Observations,
     logs: &dyn ScannedLogs,
     rules: &Rules,
 ) -> (Runs, History) {
     aliases::unify_signatures(&mut runs);
-    let outcomes = OutcomeIndex::new(&runs, observed.outcomes, observed.unfinished_logs);
+    let by_job = std::mem::take(&mut observed.outcomes);
+    let outcomes = OutcomeIndex::new(&runs, by_job, std::mem::take(&mut observed.unfinished_logs));
     let inputs = RecurrenceInputs {
         runs: &runs,
         outcomes: &outcomes,
@@ -62,9 +63,8 @@ pub fn compare(
         wording: rules.wording(),
     };
     let by_target = failures_with_claims(&inputs, observed.with_running);
-    let jobs = job_histories(&runs, &by_target, observed.changes);
     let mut trial_finder = TrialFinder::new(&runs, &outcomes, &observed.suites);
-    let mut fact_table = FactTable::new(&runs, &observed.facts);
+    let mut fact_table = FactTable::new(&runs, &observed);
     let failures = failures::group(&runs, &by_target, |failure, members| {
         let trials = trial_finder.trials_of(failure, members);
         failure.rate = trials.rate();
@@ -72,6 +72,7 @@ pub fn compare(
         failure.known = known(failure, &rules.users().known);
     });
     drop((trial_finder, fact_table));
+    let jobs = job_histories(&runs, &by_target, observed.changes);
     drop(by_target);
     failures::assign_to_parts(&mut runs, &failures, logs, rules);
     let signatures = failures.iter().map(|failure| failure.signature);

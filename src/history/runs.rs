@@ -123,6 +123,11 @@ impl<J: Borrow<Job>> Runs<J> {
         self.first()?.base.as_deref()
     }
 
+    /// The positions of the runs that are not the base's.
+    pub fn own_positions(&self) -> Range<usize> {
+        self.base_runs()..self.len()
+    }
+
     /// The runs that are not the base's.
     pub fn own(&self) -> &[Run<J>] {
         &self[self.base_runs()..]

@@ -1,6 +1,7 @@
 //! Finds the facts that the jobs with a failure share and the others lack, beyond chance. `docs/triage.md` has the method.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -10,8 +11,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::failures::sightings_by_run;
 use super::runs::{Cell, Runs};
 use super::trials::{JobSet, Numbering, Trials};
+use super::{Observations, VersionChanges};
 use crate::diagnose::Facts;
-use crate::model::{Fact, FactKind, Failure, Rate, Suspect};
+use crate::model::{Fact, FactKind, Failure, Rate, Status, Suspect};
 
 /// A suspect is a fact of at least this many of the jobs that have the failure.
 pub const FEWEST_FOR_SUSPECTS: usize = 3;
@@ -31,6 +33,7 @@ const MOST_SUSPECTS: usize = 5;
 pub struct FactTable<'a> {
     runs: &'a Runs,
     facts: &'a FxHashMap<Cell, Arc<Facts>>,
+    changes: &'a HashMap<Cell, VersionChanges>,
     numbering: Numbering,
     /// Built on first use.
     by_name: Option<FxHashMap<Name<'a>, JobsByValue<'a>>>,
@@ -57,10 +60,11 @@ struct Candidate {
 }
 
 impl<'a> FactTable<'a> {
-    pub fn new(runs: &'a Runs, facts: &'a FxHashMap<Cell, Arc<Facts>>) -> Self {
+    pub fn new(runs: &'a Runs, observed: &'a Observations) -> Self {
         Self {
             runs,
-            facts,
+            facts: &observed.facts,
+            changes: &observed.changes,
             numbering: Numbering::new(runs),
             by_name: None,
             holders: FxHashMap::default(),
@@ -79,6 +83,7 @@ impl<'a> FactTable<'a> {
         for fact in self.shared_facts(failure) {
             shared.extend(self.holders_of(fact).map(|holders| (fact, holders)));
         }
+        shared.retain(|(fact, holders)| !self.may_follow_failure(fact, holders));
         if shared.is_empty() {
             return Vec::new();
         }
@@ -88,6 +93,24 @@ impl<'a> FactTable<'a> {
         suspects.extend(self.began_with(failure, trials, &shared));
         suspects.truncate(MOST_SUSPECTS);
         suspects
+    }
+
+    /// Whether a fact may come from a step that runs only after a failure, on a machine or with packages of its own: no
+    /// job that passed has it, and every job that has it shows another value for its name first.
+    fn may_follow_failure(&self, fact: &Fact, holders: &Holders) -> bool {
+        let is_namesake = |other: &&Arc<Fact>| other.kind == fact.kind && other.name == fact.name;
+        let is_later_value = |cell| {
+            self.facts_of(cell)
+                .iter()
+                .find(is_namesake)
+                .is_some_and(|first| first.value != fact.value)
+        };
+        let mut cells = holders
+            .with
+            .ones()
+            .map(|number| self.numbering.cell(number));
+        fact.kind != FactKind::Flag
+            && cells.all(|cell| self.runs.at(cell).status != Status::Passed && is_later_value(cell))
     }
 
     /// The facts that enough of a failure's jobs have, in the order in which facts are listed.
@@ -140,6 +163,11 @@ impl<'a> FactTable<'a> {
                 };
                 set.extend(jobs.iter().map(|&job| job as usize));
             }
+            if fact.kind == FactKind::Flag {
+                let has_it = |(_, facts): &(&Cell, &Arc<Facts>)| facts.has_rare_flag(&fact.value);
+                let cells = self.facts.iter().filter(has_it).map(|(&cell, _)| cell);
+                with.union_with(&self.numbering.set_of(cells));
+            }
             without.difference_with(&with);
             Rc::new(Holders { with, without })
         };
@@ -173,10 +201,18 @@ impl<'a> FactTable<'a> {
             let runs_of_onset = since.first_failed - last_passed;
             let chances = runs_of_onset * self.runs_with_changes();
             if chances as f64 > RARE_ONSET * (self.runs.own().len() - 1) as f64 {
-                suspects.clear();
+                suspects.retain(|suspect| self.is_named_by_cause(&suspect.fact, failure));
             }
         }
         suspects
+    }
+
+    /// Of the many versions that move, an error seldom names one by chance.
+    fn is_named_by_cause(&self, fact: &Fact, failure: &Failure) -> bool {
+        let as_cause = failure.seen.iter().filter(|seen| seen.finding == Some(0));
+        let of_jobs = as_cause.filter_map(|seen| self.changes.get(&Cell::of(seen)));
+        let mut changes = of_jobs.flat_map(|changes| &changes.list);
+        changes.any(|change| change.is_named && change.name == fact.name)
     }
 
     /// In how many runs some job first has a new value for a version or a flag.

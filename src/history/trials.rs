@@ -35,6 +35,12 @@ impl Numbering {
         self.starts[cell.run] + cell.job
     }
 
+    pub fn cell(&self, number: usize) -> Cell {
+        let run = self.starts.partition_point(|&start| start <= number) - 1;
+        let job = number - self.starts[run];
+        Cell { run, job }
+    }
+
     pub fn of_runs(&self, runs: Range<usize>) -> Range<usize> {
         self.starts[runs.start]..self.starts[runs.end]
     }
@@ -154,6 +160,8 @@ impl<'a> TrialFinder<'a> {
         }
         let job = runs.at(cell);
         let step = job.steps_at(finding.extent.log, finding.line).pop();
+        // A CI may print its own error after the step has ended.
+        let step = step.or_else(|| job.failed_steps().next());
         let with_index = |step: &'a Step| {
             let index = Step::walk(&job.steps).position(|other| std::ptr::eq(other, step))?;
             Some((&*step.name, index))

@@ -141,16 +141,14 @@ fn replacement(before: &str, after: &str) -> String {
     }
 }
 
-/// A line for each change that repeats on command lines, and for each fact that differs. Versions come last, since
-/// there may be hundreds.
-pub fn setup_lines(setup: &SetupDiff) -> Vec<String> {
-    let mut lines = Vec::new();
+/// A line for each fact that differs, and then one for each change that repeats on command lines.
+pub fn setup_lines(setup: &SetupDiff) -> [Vec<String>; 2] {
+    let mut repeated = Vec::new();
     for (change, times) in &setup.repeated {
         let words = replacement(&change.before.join(" "), &change.after.join(" "));
-        lines.push(format!("{words}, on {}", count(*times, "command line")));
+        repeated.push(format!("{words}, on {}", count(*times, "command line")));
     }
-    lines.extend(setup.facts.iter().map(change_line));
-    lines
+    [setup.facts.iter().map(change_line).collect(), repeated]
 }
 
 /// Such as `machine worker-3: 44 of 63 jobs with it, 0 of 325 without`.

@@ -28,7 +28,10 @@ pub fn write(report: &Report, format: Format, paint: Paint, out: &mut dyn Write)
             markdown::write_problems(report, out)
         }
         _ => {
-            let printer = &mut Printer::new(report, paint, out);
+            let printer = &mut match report.runs.is_long_history() {
+                true => Printer::fitted(report, paint, out),
+                false => Printer::new(report, paint, out),
+            };
             print_text(printer, &rows)?;
             text::print_problems(printer)
         }

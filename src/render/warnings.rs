@@ -47,14 +47,24 @@ pub fn summary(report: &Report, warnings: &Warnings) -> String {
     let groups = warnings.groups.iter();
     let all: usize = groups.clone().map(|group| group.places.len()).sum();
     let new: usize = groups.map(|group| count_new(&group.places)).sum();
-    let Some(run) = warnings.against.filter(|_| all > 0) else {
+    let Some(run) = warnings.against else {
         return count(all, "warning");
     };
     let earlier = words::run_name(report, run);
-    match report.runs[run].is_base() {
-        true => format!("{}, {new} not on {earlier}", count(all, "warning")),
-        false => format!("{}, {new} new since {earlier}", count(all, "warning")),
-    }
+    let relation = if report.runs[run].is_base() {
+        "not on"
+    } else {
+        "new since"
+    };
+    let remark = if warnings.may_not_have_got_there {
+        ", which stopped early"
+    } else {
+        ""
+    };
+    format!(
+        "{}, {new} {relation} {earlier}{remark}",
+        count(all, "warning")
+    )
 }
 
 /// Such as `12, 2 new`.

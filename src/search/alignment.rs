@@ -1,14 +1,14 @@
 //! Lines up two jobs for showing side by side: step with step, and in each step line with line.
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::BuildHasher;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxBuildHasher;
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
+use super::commands::CommandLine;
 use super::diff::{DiffSide, each_line, fingerprint};
-use super::setup_diff::subject_of;
 use crate::buffer::blocks::Block;
 use crate::engine::stop_if;
 use crate::line::Position;
@@ -51,11 +51,17 @@ pub enum AlignedRow<'a> {
 
 /// One job, as it is compared.
 struct Keys {
-    /// A hash of each line without what always varies.
-    exact: Vec<u64>,
-    /// A hash that a line keeps when it is changed a little.
-    loose: Vec<u64>,
+    lines: Hashes,
     sections: Vec<Section>,
+}
+
+/// Two hashes of each line, or of each step's name.
+#[derive(Default)]
+struct Hashes {
+    /// Leaves out only what always varies.
+    exact: Vec<u64>,
+    /// Stays the same when the text is changed a little.
+    loose: Vec<u64>,
 }
 
 /// An outermost step, with the lines up to the next. The lines before the first step have none.
@@ -73,10 +79,10 @@ impl Alignment {
         };
         let keys = sides.map(|side| Keys::read(side, cancelled));
         let deadline = Instant::now() + LONGEST_SEARCH;
-        let names = keys.each_ref().map(Keys::step_names);
-        let all = names.each_ref().map(|names| 0..names.len());
-        for (indices, _) in paired([&names[0], &names[1]], &all, deadline) {
-            // Steps whose names differ are taken in order, since a name may hold a job's axes.
+        let names = keys.each_ref().map(Keys::name_keys);
+        let all = names.each_ref().map(|names| 0..names.exact.len());
+        // Steps that are left are taken in order, since a name may hold a job's axes.
+        for (indices, _) in aligned(names.each_ref(), &all, deadline) {
             for offset in 0..indices[0].len().max(indices[1].len()) {
                 let section =
                     |side: usize| Some(&keys[side].sections[indices[side].clone().nth(offset)?]);
@@ -98,16 +104,9 @@ impl Alignment {
         }
         let numbers =
             sections.map(|section| section.map_or(0..0, |section| section.numbers.clone()));
-        let exact = keys.each_ref().map(|keys| &keys.exact[..]);
-        let loose = keys.each_ref().map(|keys| &keys.loose[..]);
-        for (numbers, are_equal) in paired(exact, &numbers, deadline) {
-            if are_equal {
-                self.add_lines(numbers, false);
-                continue;
-            }
-            for (numbers, _) in paired(loose, &numbers, deadline) {
-                self.add_lines(numbers, true);
-            }
+        let lines = keys.each_ref().map(|keys| &keys.lines);
+        for (numbers, are_equal) in aligned(lines, &numbers, deadline) {
+            self.add_lines(numbers, !are_equal);
         }
     }
 
@@ -176,9 +175,27 @@ impl Alignment {
     }
 }
 
+/// Like `paired`, by the exact hashes and then, where those differ, by the loose ones.
+fn aligned(
+    hashes: [&Hashes; 2],
+    ranges: &[Range<usize>; 2],
+    deadline: Instant,
+) -> Vec<([Range<usize>; 2], bool)> {
+    let mut pairs = Vec::new();
+    for (stretches, are_equal) in paired(hashes.map(|of_job| &of_job.exact[..]), ranges, deadline) {
+        if are_equal {
+            pairs.push((stretches, true));
+            continue;
+        }
+        let alike = paired(hashes.map(|of_job| &of_job.loose[..]), &stretches, deadline);
+        pairs.extend(alike.into_iter().map(|(stretches, _)| (stretches, false)));
+    }
+    pairs
+}
+
 /// Splits the `ranges` of two lists into pairs of stretches, each with whether the two are equal.
-fn paired<T: Eq + Hash>(
-    lists: [&[T]; 2],
+fn paired(
+    lists: [&[u64]; 2],
     ranges: &[Range<usize>; 2],
     deadline: Instant,
 ) -> Vec<([Range<usize>; 2], bool)> {
@@ -210,7 +227,11 @@ impl Keys {
                 let mut masked = Vec::new();
                 each_line(log, block, |_, _, text| {
                     let exact = fingerprint(log, text, &mut masked).unwrap_or(0);
-                    keys.push((exact, subject_of(text).unwrap_or_else(|| start_of(&masked))));
+                    let command = CommandLine::parse(text, log.wording());
+                    keys.push((
+                        exact,
+                        command.map_or_else(|| hash_of_start(&masked), |command| command.key),
+                    ));
                 });
                 keys
             };
@@ -225,21 +246,23 @@ impl Keys {
             loose.resize(end, 0);
         }
         let sections = sections_of(&job.steps, &job.spans, exact.len());
-        Self {
-            exact,
-            loose,
-            sections,
-        }
+        let lines = Hashes { exact, loose };
+        Self { lines, sections }
     }
 
-    fn step_names(&self) -> Vec<Option<&str>> {
-        let steps = self.sections.iter().map(|section| section.step.as_ref());
-        steps.map(|step| Some(&*step?.name)).collect()
+    fn name_keys(&self) -> Hashes {
+        let mut hashes = Hashes::default();
+        for section in &self.sections {
+            let name = section.step.as_ref().map_or("", |step| &step.name);
+            hashes.exact.push(FxBuildHasher.hash_one(name));
+            hashes.loose.push(hash_of_start(name.as_bytes()));
+        }
+        hashes
     }
 }
 
-/// A hash of a line's first two words, which often name a test or a setting before its result.
-fn start_of(masked: &[u8]) -> u64 {
+/// A hash of the first two words, or of the first of only two. They often name a test or a setting before its result.
+fn hash_of_start(masked: &[u8]) -> u64 {
     let words = masked
         .split(u8::is_ascii_whitespace)
         .filter(|word| !word.is_empty());

@@ -3,6 +3,7 @@
 
 pub mod alignment;
 mod background;
+mod commands;
 pub mod diff;
 mod pattern;
 mod prefilter;

@@ -3,14 +3,15 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::buffer::pool;
 use crate::diagnose::{Warning, volatile};
 use crate::engine::Report;
 use crate::history::Cell;
-use crate::model::{Location, Status};
+use crate::model::{DiagnosedJob, Finding, Kind, Status};
 use crate::source::LogActivity;
+use crate::text::path::{file_name, is_absolute};
 
 #[derive(Default)]
 pub struct Warnings {
@@ -18,6 +19,8 @@ pub struct Warnings {
     pub groups: Vec<WarningGroup>,
     /// The newest run that a job was compared with. `None` if there was none.
     pub against: Option<usize>,
+    /// Some warning is new only against a job that ended before its build did.
+    pub may_not_have_got_there: bool,
 }
 
 /// The warnings of one flag or rule.
@@ -38,8 +41,7 @@ pub struct WarningPlace {
 impl WarningPlace {
     /// Empty for a warning that names no file.
     pub fn file(&self) -> &str {
-        let location = self.warning.location.as_ref();
-        location.map_or("", |place| place.path.as_ref().unwrap_or(&place.file))
+        file_of(&self.warning)
     }
 }
 
@@ -56,13 +58,17 @@ pub fn count_new(places: &[WarningPlace]) -> usize {
 
 impl Warnings {
     pub fn of(report: &Report, cells: Vec<Cell>) -> Self {
-        let compared = cells.iter().flat_map(|&cell| compared_with(report, cell));
-        let against = compared.map(|other| other.run).max();
         let mut by_name: BTreeMap<String, Vec<WarningPlace>> = BTreeMap::new();
-        let of_jobs = pool::map(cells, |cell| places_in(report, cell));
-        for place in of_jobs.into_iter().flatten() {
-            let places = by_name.entry(place.warning.name.clone()).or_default();
-            places.push(place);
+        let mut against = None;
+        let mut may_not_have_got_there = false;
+        for (places, compared) in pool::map(cells, |cell| places_in(report, cell)) {
+            against = against.max(compared.iter().map(|other| other.run).max());
+            let has_stopped = |&other: &Cell| has_stopped_early(report.runs.at(other));
+            may_not_have_got_there |= count_new(&places) > 0 && compared.iter().all(has_stopped);
+            for place in places {
+                let of_name = by_name.entry(place.warning.name.clone()).or_default();
+                of_name.push(place);
+            }
         }
         let mut groups = Vec::new();
         for (name, places) in by_name {
@@ -70,7 +76,11 @@ impl Warnings {
             groups.push(WarningGroup { name, places });
         }
         groups.sort_by_cached_key(|group| Reverse((count_new(&group.places), group.places.len())));
-        Self { groups, against }
+        Self {
+            groups,
+            against,
+            may_not_have_got_there,
+        }
     }
 }
 
@@ -91,59 +101,107 @@ pub fn earlier_runs(report: &Report, cell: Cell) -> Vec<Cell> {
     earlier
 }
 
-/// The `earlier_runs` whose lines are at hand.
-fn compared_with(report: &Report, cell: Cell) -> Vec<Cell> {
-    let mut earlier = earlier_runs(report, cell);
-    earlier.retain(|&other| {
+/// The warnings of the `earlier_runs` that can be compared with: their lines are at hand, and they did not stop before
+/// their first warning.
+fn earlier_warnings(report: &Report, cell: Cell) -> Vec<(Cell, Vec<Warning>)> {
+    let mut compared = Vec::new();
+    for other in earlier_runs(report, cell) {
         let job = report.runs.at(other);
         let log = &report.logs[job.log];
         let is_fetched = log.activity != LogActivity::Deferred || log.is_only_cached();
-        is_fetched && !job.excerpt && job.spans.iter().any(|span| span.lines() > 0)
-    });
-    earlier
-}
-
-fn places_in(report: &Report, cell: Cell) -> Vec<WarningPlace> {
-    let warnings = report.warnings_in(cell);
-    let mut are_new = vec![None; warnings.len()];
-    if !warnings.is_empty() {
-        for other in compared_with(report, cell) {
-            let lacked = lacked_by(&report.warnings_in(other), &warnings);
-            for (is_new, is_lacked) in are_new.iter_mut().zip(lacked) {
-                *is_new = Some(is_lacked && is_new.unwrap_or(true));
+        if is_fetched && !job.excerpt && job.spans.iter().any(|span| span.lines() > 0) {
+            let warnings = report.warnings_in(other);
+            if !warnings.is_empty() || !has_stopped_early(job) {
+                compared.push((other, warnings));
             }
         }
     }
-    let place = |(warning, is_new)| WarningPlace { warning, is_new };
-    warnings.into_iter().zip(are_new).map(place).collect()
+    compared
 }
 
-/// A warning's file and message. Lines move, and a checkout's folder differs from one machine to the next.
+/// Whether a job ended before its build did.
+fn has_stopped_early(job: &DiagnosedJob) -> bool {
+    let is_after_build = |cause: &Finding| matches!(cause.kind, Kind::Test | Kind::Lint);
+    match job.status {
+        Status::Failed => job.tests().is_none() && !job.cause().is_some_and(is_after_build),
+        status => status == Status::Cancelled,
+    }
+}
+
+/// A job's warnings, and the runs of it that they were compared with.
+fn places_in(report: &Report, cell: Cell) -> (Vec<WarningPlace>, Vec<Cell>) {
+    let warnings = report.warnings_in(cell);
+    let mut are_new = vec![None; warnings.len()];
+    let mut compared = Vec::new();
+    if !warnings.is_empty() {
+        for (other, earlier) in earlier_warnings(report, cell) {
+            for (is_new, is_lacked) in are_new.iter_mut().zip(lacked_by(&earlier, &warnings)) {
+                *is_new = Some(is_lacked && is_new.unwrap_or(true));
+            }
+            compared.push(other);
+        }
+    }
+    let place = |(warning, is_new)| WarningPlace { warning, is_new };
+    (
+        warnings.into_iter().zip(are_new).map(place).collect(),
+        compared,
+    )
+}
+
+fn file_of(warning: &Warning) -> &str {
+    let location = warning.location.as_ref();
+    location.map_or("", |place| place.path.as_ref().unwrap_or(&place.file))
+}
+
+/// Whether one path ends with the other. Compilers that run in different folders spell a header differently.
+fn is_same_file(one: &str, other: &str) -> bool {
+    fn upwards(path: &str) -> impl Iterator<Item = &str> {
+        path.rsplit(['/', '\\'])
+            .take_while(|part| !matches!(*part, "" | "." | ".."))
+    }
+    upwards(one)
+        .zip(upwards(other))
+        .all(|(one, other)| one == other)
+}
+
+/// A warning's file name, and its message without what varies.
 fn likeness(warning: &Warning) -> (&str, Vec<u8>) {
     let mut message = Vec::new();
     volatile::mask(&warning.message, &mut message);
-    let file = warning.location.as_ref().map_or("", Location::file_name);
-    (file, message)
+    (file_name(file_of(warning)), message)
 }
 
 /// For each warning, whether `earlier` lacks it. An earlier warning stands for one like it: the one on the same line, or
-/// else the first.
+/// else the first in its file, since lines move.
 fn lacked_by(earlier: &[Warning], warnings: &[Warning]) -> Vec<bool> {
-    let line_of = |warning: &Warning| warning.location.as_ref()?.line;
-    let mut unmatched: FxHashMap<_, Vec<Option<u32>>> = FxHashMap::default();
+    let mut unmatched: FxHashMap<_, Vec<&Warning>> = FxHashMap::default();
     for warning in earlier {
-        let lines = unmatched.entry(likeness(warning)).or_default();
-        lines.push(line_of(warning));
+        unmatched
+            .entry(likeness(warning))
+            .or_default()
+            .push(warning);
     }
+    // A checkout's folder may differ from one machine to the next, and then only the names can be compared.
+    let earlier_files = FxHashSet::from_iter(earlier.iter().map(file_of));
+    let mut files = warnings.iter().map(file_of);
+    let has_same_root = files.any(|file| is_absolute(file) && earlier_files.contains(file));
+    let is_in_same_file = |one: &Warning, other: &Warning| {
+        let files = [file_of(one), file_of(other)];
+        is_same_file(files[0], files[1]) || (!has_same_root && files.into_iter().all(is_absolute))
+    };
+    let line_of = |warning: &Warning| warning.location.as_ref()?.line;
     let mut lacked = vec![true; warnings.len()];
     for needs_same_line in [true, false] {
         for (warning, is_lacked) in warnings.iter().zip(&mut lacked) {
-            let fits = |line: &Option<u32>| !needs_same_line || *line == line_of(warning);
+            let fits = |other: &&Warning| {
+                (!needs_same_line || line_of(other) == line_of(warning))
+                    && is_in_same_file(other, warning)
+            };
             if *is_lacked
-                && let Some(lines) = unmatched.get_mut(&likeness(warning))
-                && let Some(position) = lines.iter().position(fits)
+                && let Some(alike) = unmatched.get_mut(&likeness(warning))
+                && let Some(position) = alike.iter().position(fits)
             {
-                lines.swap_remove(position);
+                alike.swap_remove(position);
                 *is_lacked = false;
             }
         }
@@ -151,23 +209,33 @@ fn lacked_by(earlier: &[Warning], warnings: &[Warning]) -> Vec<bool> {
     lacked
 }
 
-/// Makes one of the places that several jobs print. It is new only if no job's earlier run has it.
+/// Makes one of the places that are printed in several jobs or spellings. It is new only if no earlier run has it.
 fn merged(mut places: Vec<WarningPlace>) -> Vec<WarningPlace> {
     fn key(place: &WarningPlace) -> impl Ord {
         let location = place.warning.location.as_ref();
         let position = location.map(|location| (location.line, location.column));
-        (place.file(), position, &place.warning.message)
+        (file_name(place.file()), position, &place.warning.message)
     }
-    places.sort_by(|a, b| key(a).cmp(&key(b)));
-    places.dedup_by(|later, first| {
-        let is_same = key(later) == key(first);
-        if is_same {
-            first.warning.times += later.warning.times;
-            first.is_new = [first.is_new, later.is_new].into_iter().flatten().min();
-        }
-        is_same
+    places.sort_by(|a, b| {
+        key(a)
+            .cmp(&key(b))
+            .then(a.file().len().cmp(&b.file().len()))
     });
-    places
+    let mut merged: Vec<WarningPlace> = Vec::new();
+    for place in places {
+        let mut alike = merged
+            .iter_mut()
+            .rev()
+            .take_while(|other| key(other) == key(&place));
+        let Some(first) = alike.find(|other| is_same_file(other.file(), place.file())) else {
+            merged.push(place);
+            continue;
+        };
+        first.warning.times += place.warning.times;
+        first.is_new = [first.is_new, place.is_new].into_iter().flatten().min();
+    }
+    merged.sort_by(|a, b| a.file().cmp(b.file()));
+    merged
 }
 
 /// `places` are sorted by file and line.

@@ -21,7 +21,7 @@ fn a_diff_begins_with_the_facts_and_says_a_repeated_change_once() {
         .write("green.log", head("east", "13.1.0") + &green)
         .write("red.log", head("west", "14.2.0") + &red);
     let ran = sandbox.run(&["diff", "green.log", "red.log"]);
-    let wanted = "# -O3 -DNDEBUG → -g, on 3 command lines\n# machine east → west\n# gcc 13.1.0 → 14.2.0\n\
+    let wanted = "# machine east → west\n# gcc 13.1.0 → 14.2.0\n# -O3 -DNDEBUG → -g, on 3 command lines\n\
                   1:Runner name: 'west'\n2:gcc (GCC) 14.2.0\n6:cc -Wall -g -fPIC -c src/d.c -o out/d.o\n";
     assert_eq!((ran.status, &*ran.out), (1, wanted));
     let same = sandbox.run(&["diff", "red.log", "red.log"]);
@@ -35,6 +35,7 @@ fn a_repeated_change_may_be_of_a_digit_a_folder_or_one_more_flag() {
         ("-O3", "out", "-O2 → -O3"),
         ("-O2", "debug", "out → debug"),
         ("-O2 -g", "out", "added: -g"),
+        ("-O2 -D LEVEL=2", "out", "added: -D LEVEL=2"),
     ] {
         let sandbox = Sandbox::new();
         sandbox
@@ -44,6 +45,26 @@ fn a_repeated_change_may_be_of_a_digit_a_folder_or_one_more_flag() {
         assert_eq!(ran.out, format!("# {wanted}, on 3 command lines\n"));
         assert_eq!(ran.status, 1);
     }
+}
+
+#[test]
+fn a_verdict_is_no_change_of_a_command_and_a_build_that_stopped_has_lost_no_flag() {
+    let sandbox = Sandbox::new();
+    let results = |verdict| {
+        ["a", "b", "c"]
+            .map(|test| format!("{verdict} tests/{test}.sh --posix --verbose\n"))
+            .concat()
+    };
+    let library = commands("-DLIB", "out", &["a"]);
+    sandbox
+        .write(
+            "green.log",
+            results("pass") + &library + &commands("-DAPP", "out", &["b", "c", "d"]),
+        )
+        .write("red.log", results("fail") + &library);
+    let printed = sandbox.run(&["diff", "green.log", "red.log"]).out;
+    assert_eq!(printed.matches(":fail tests/").count(), 3);
+    assert_lacks(&printed, &["#"]);
 }
 
 fn unused(file: &str, line: usize, name: &str) -> String {
@@ -122,6 +143,37 @@ fn a_warning_is_not_new_because_the_run_before_stopped_short_of_it() {
         .write("try2.log", build('b', COMPILE_ERROR, "FAILURE"))
         .write("try3.log", build('c', SHADOW, "SUCCESS"));
     assert_eq!(tallies(&warnings(&sandbox, "try?.log")), ["-Wshadow 1 0"]);
+    assert_eq!(
+        tallies(&warnings(&sandbox, "try2.log try3.log")),
+        ["-Wshadow 1 null"]
+    );
+}
+
+#[test]
+fn a_file_is_one_in_any_spelling_and_apart_from_its_namesakes() {
+    let sandbox = Sandbox::new();
+    let header = ["h.h", "../h.h", "./h.h"]
+        .map(|file| unused(file, 1, "spare"))
+        .concat();
+    for (before, after, wanted) in [
+        (
+            unused("net/util.c", 3, "tmp"),
+            unused("disk/util.c", 3, "tmp"),
+            "1 1",
+        ),
+        (
+            unused("/ci/shop/a.c", 3, "tmp"),
+            unused("/ci/shop@2/a.c", 3, "tmp"),
+            "1 0",
+        ),
+        (unused("h.h", 1, "spare"), header, "1 0"),
+    ] {
+        sandbox.write("try1.log", before).write("try2.log", after);
+        assert_eq!(
+            tallies(&warnings(&sandbox, "try?.log")),
+            [format!("-Wunused-variable {wanted}")]
+        );
+    }
 }
 
 #[test]

@@ -169,6 +169,48 @@ fn a_version_that_only_red_jobs_print_is_no_suspect() {
 }
 
 #[test]
+fn what_a_failure_itself_brings_about_is_no_suspect() {
+    let commands = |flag: &str, count| format!("cc -O2 {flag} -c a.c\n").repeat(count);
+    let setups = [
+        // A red job stops before the files that would outnumber its own.
+        [
+            commands("-DLIB", 5),
+            commands("-DLIB", 5) + &commands("-DAPP", 20),
+        ],
+        // A step that runs only after a failure upgrades a package, or runs on a machine of its own.
+        [
+            "Successfully installed requests-2.31\nSuccessfully installed requests-2.32\n",
+            "Successfully installed requests-2.31\n",
+        ]
+        .map(String::from),
+        [
+            "Running on main in /ci\nRunning on mailer in /ci\n",
+            "Running on main in /ci\nRunning on deployer in /ci\n",
+        ]
+        .map(String::from),
+    ];
+    for [red, green] in setups {
+        let failure = failure_in(30, &JOBS, |run, job| {
+            let fails = draw(run, job, 1).is_multiple_of(4);
+            let setup = if fails { &red } else { &green }.clone();
+            Build { setup, fails }
+        });
+        assert_eq!(failure["suspects"], json!([]), "{red}");
+    }
+}
+
+#[test]
+fn a_version_that_the_error_names_is_a_suspect_however_often_others_move() {
+    let failure = failure_in(40, &JOBS, |run, _| {
+        let fails = run >= 32;
+        let (named, other) = (1 + usize::from(fails), run / 4);
+        let setup = format!("Successfully installed test_pays-{named}.0 other-{other}.0\n");
+        Build { setup, fails }
+    });
+    assert_eq!(suspects(&failure), ["test_pays 2.0"]);
+}
+
+#[test]
 fn a_rate_is_of_the_jobs_that_ran_the_test() {
     let failure = failure_in(10, &["linux", "mac", "unit", "lint"], |run, job| {
         on(1, job == 0 && run >= 7)

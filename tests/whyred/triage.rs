@@ -182,6 +182,8 @@ fn the_table_sorts_and_filters_and_leads_to_the_log() {
     terminal.keys("<").shows("run 35 of 40");
     terminal.keys("5").shows("1 of 7 failures");
     terminal
+        .keys("/checks.h\r")
+        .shows("1 of 7 failures with checks.h")
         .keys("\x1b[27u")
         .shows("random burst")
         .keys("\x1b[27u")

@@ -113,7 +113,7 @@ fn key_of(failure: &Failure, order: Order) -> usize {
     }
 }
 
-/// Whether a failure's message, targets, history, suspects or note have `text`, in any case.
+/// Whether a failure's message, targets, history, remarks, suspects or note have `text`, in any case.
 pub fn mentions(report: &Report, failure: &Failure, text: &str) -> bool {
     let wanted = text.to_lowercase();
     let has = |text: &str| text.to_lowercase().contains(&wanted);
@@ -121,7 +121,9 @@ pub fn mentions(report: &Report, failure: &Failure, text: &str) -> bool {
     has(&failure.message)
         || has(failure.kind.word())
         || words::history_of(failure).is_some_and(has)
-        || attribution::on_base(report, failure).is_some_and(|words| has(&words))
+        || table::remarks(report, failure)
+            .iter()
+            .any(|remark| has(remark))
         || attribution::known(failure).is_some_and(|known| has(&format!("known: {known}")))
         || suspects.any(|suspect| has(&suspect))
         || failure.targets.iter().any(|target| has(target))

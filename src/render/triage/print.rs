@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use super::table::{self, Table};
 use super::{Order, TriageRow};
 use crate::engine::Report;
+use crate::history::Cell;
+use crate::model::DiagnosedJob;
 use crate::render::markdown::{self, escape};
 use crate::render::paint::TextStyle;
 use crate::render::text::{self, Printer};
@@ -97,8 +99,13 @@ fn fitting(
 
 /// The table would otherwise seem to account for every red job.
 pub fn unexplained(report: &Report) -> Option<String> {
-    let jobs = report.runs.own_cells();
-    match jobs.filter(|(_, job)| words::is_unexplained(job)).count() {
+    let is_unexplained = |&(cell, job): &(Cell, &DiagnosedJob)| {
+        // A parallel branch may have no lines of its own in the console that explains it.
+        let mut in_run = report.runs[cell.run].jobs.iter();
+        let explains = |other: &DiagnosedJob| other.log == job.log && other.cause().is_some();
+        words::is_unexplained(job) && !(job.spans.is_empty() && in_run.any(explains))
+    };
+    match report.runs.own_cells().filter(is_unexplained).count() {
         0 => None,
         jobs => Some(format!("no cause was found in {}", count(jobs, "red job"))),
     }
@@ -127,7 +134,11 @@ fn write_markdown(
     let rows = fitting(report, all, most, |_| 1);
     let sparkline = |row: &TriageRow| {
         let counts = row.failure(report).seen.iter().map(|seen| (seen.run, 1));
-        Sparkline::new(counts, table::own_runs(report), MARKDOWN_SPARKLINE_WIDTH)
+        Sparkline::new(
+            counts,
+            report.runs.own_positions(),
+            MARKDOWN_SPARKLINE_WIDTH,
+        )
     };
     let peak = rows
         .iter()
@@ -151,7 +162,7 @@ fn write_markdown(
             table::cost(row),
             message,
             escape::cell(
-                &table::suspect(report, failure, escape::PHRASE_WIDTH),
+                &table::suspect(failure, escape::PHRASE_WIDTH),
                 escape::PHRASE_WIDTH,
             ),
         ];

@@ -1,7 +1,5 @@
 //! Lays out the triage table in a given width, for the text report and the explorer alike.
 
-use std::ops::Range;
-
 use super::TriageRow;
 use crate::engine::Report;
 use crate::model::{Failure, Kind, Recurrence};
@@ -49,7 +47,7 @@ impl Table {
             } else {
                 NARROW_SPARKLINE_WIDTH
             };
-            table.sparkline = most.min(own_runs(report).len());
+            table.sparkline = most.min(report.runs.own_positions().len());
         }
         let widest = |heading: &str, text_of: &dyn Fn(&TriageRow) -> String| match rows
             .iter()
@@ -64,9 +62,7 @@ impl Table {
         table.seen = widest("runs", &|row| seen(report, row.failure(report)));
         table.cost = widest("cost", &cost);
         let most = WIDEST_SUSPECT.min(columns / if table.is_wide() { 4 } else { 2 });
-        table.suspect = widest(SUSPECT_HEADING, &|row| {
-            suspect(report, row.failure(report), most)
-        });
+        table.suspect = widest(SUSPECT_HEADING, &|row| suspect(row.failure(report), most));
         table.suspect = table.suspect.min(most);
         let lines = rows
             .iter()
@@ -81,7 +77,7 @@ impl Table {
 
     fn sparkline(&self, report: &Report, failure: &Failure) -> Sparkline {
         let counts = failure.seen.iter().map(|seen| (seen.run, 1));
-        Sparkline::new(counts, own_runs(report), self.sparkline)
+        Sparkline::new(counts, report.runs.own_positions(), self.sparkline)
     }
 
     fn sparkline_column(&self) -> usize {
@@ -129,7 +125,7 @@ impl Table {
             cost: (TextStyle::Plain, cost(row)),
             message: (message_style, failure.message.clone()),
             remarks: remarks(report, failure),
-            suspect: (TextStyle::Cyan, suspect(report, failure, self.suspect)),
+            suspect: (TextStyle::Cyan, suspect(failure, self.suspect)),
         };
         let mut rows = vec![self.first_row(cells.clone())];
         if self.height(failure) > 1 + usize::from(failure.known.is_some()) {
@@ -218,23 +214,23 @@ impl Table {
     }
 }
 
-type Cell = (TextStyle, String);
+type StyledText = (TextStyle, String);
 
 #[derive(Clone)]
 struct Cells {
-    mark: Cell,
-    count: Cell,
-    sparkline: Cell,
-    history: Cell,
-    seen: Cell,
-    cost: Cell,
-    message: Cell,
+    mark: StyledText,
+    count: StyledText,
+    sparkline: StyledText,
+    history: StyledText,
+    seen: StyledText,
+    cost: StyledText,
+    message: StyledText,
     /// Follows the message.
     remarks: Vec<String>,
-    suspect: Cell,
+    suspect: StyledText,
 }
 
-fn push_column(row: &mut StyledRow, (style, text): Cell, columns: usize) {
+fn push_column(row: &mut StyledRow, (style, text): StyledText, columns: usize) {
     if columns > 0 {
         let text = pad(&fit(&text, columns), columns);
         row.extend([(TextStyle::Plain, GAP.into()), (style, text)]);
@@ -243,10 +239,6 @@ fn push_column(row: &mut StyledRow, (style, text): Cell, columns: usize) {
 
 fn width_of(row: &StyledRow) -> usize {
     row.iter().map(|(_, text)| width(text)).sum()
-}
-
-pub fn own_runs(report: &Report) -> Range<usize> {
-    report.runs.base_runs()..report.runs.len()
 }
 
 /// Such as `44 11%`. Only a failure of every job is at 100%, and none is at 0%.
@@ -281,11 +273,13 @@ pub fn cost(row: &TriageRow) -> String {
     seconds.map(duration).unwrap_or_default()
 }
 
-/// The strongest suspect. In a single run, the axes that set the red jobs apart stand in for one.
-pub fn suspect(report: &Report, failure: &Failure, columns: usize) -> String {
+/// The strongest suspect. For a failure of the only run, or one that stays, the axes that set its jobs apart stand in.
+pub fn suspect(failure: &Failure, columns: usize) -> String {
     match failure.suspects.first() {
         Some(strongest) => attribution::suspect_in_brief(strongest, columns),
-        None if report.runs.own().len() == 1 => failure.only_on.clone().unwrap_or_default(),
+        None if matches!(failure.claims.history, None | Some(Recurrence::Persistent)) => {
+            failure.only_on.clone().unwrap_or_default()
+        }
         None => String::new(),
     }
 }
@@ -338,7 +332,7 @@ fn style_of_history(failure: &Failure) -> TextStyle {
 
 /// Such as `100 runs of 4 jobs, 1–100: 7 failures, 2 of them now`.
 pub fn summary(report: &Report) -> String {
-    let runs = own_runs(report);
+    let runs = report.runs.own_positions();
     let jobs = count(report.runs.rows().len(), "job");
     let mut summary = format!("{} of {jobs}", count(runs.len(), "run"));
     if report.runs.shown_numbers().is_some() && runs.len() > 1 {

@@ -15,7 +15,7 @@ use crate::render::StatusIcon;
 use crate::render::comparison::{ComparedLine, compare_lines};
 use crate::render::words::run_name;
 use crate::search::alignment::AlignedRow;
-use crate::text::width::{fit, width};
+use crate::text::width::{clip_middle, fit, width};
 use crate::text::{duration, sanitized};
 use crate::tui::actions::Pane;
 use crate::tui::layout::parts::SideBySideParts;
@@ -97,25 +97,37 @@ fn title_of(report: &Report, cell: Cell) -> String {
     }
 }
 
-fn draw_setup(changes: &[String], area: Rect, canvas: &mut Canvas) {
+/// Where not all fit, the repeated changes keep up to half of the rows, since hundreds of versions may differ.
+fn draw_setup([facts, repeated]: &[Vec<String>; 2], area: Rect, canvas: &mut Canvas) {
     let theme = canvas.theme;
-    if changes.is_empty() {
+    let all = facts.len() + repeated.len();
+    if all == 0 {
         let text = " The logs show no difference in machine, versions or flags.";
         return canvas.put(Span::styled(text, theme.faint), area);
     }
     let height = usize::from(area.height);
-    for (index, change) in changes.iter().take(height).enumerate() {
+    let shown_facts = facts.iter().take(height - repeated.len().min(height / 2));
+    for (index, change) in shown_facts.chain(repeated).take(height).enumerate() {
         let mut more = Line::default();
-        if index + 1 == height && changes.len() > height {
-            more = Line::styled(
-                format!("  and {} more ", changes.len() - height),
-                theme.faint,
-            );
+        if index + 1 == height && all > height {
+            more = Line::styled(format!("  and {} more ", all - height), theme.faint);
         }
-        let room = usize::from(area.width).saturating_sub(more.width());
-        let text = Line::styled(fit(&format!(" {change}"), room), theme.warning);
+        let room = usize::from(area.width).saturating_sub(1 + more.width());
+        let text = Line::styled(format!(" {}", fit_change(change, room)), theme.warning);
         canvas.both_ends(text, more, row(area, index));
     }
+}
+
+/// A change that is too long keeps a part of each side of its arrow.
+fn fit_change(change: &str, columns: usize) -> String {
+    let change = sanitized(change);
+    let (before, after) = change.split_at(change.find(" → ").unwrap_or(0));
+    let before = fit(
+        before,
+        columns.saturating_sub(width(after)).max(columns / 3),
+    );
+    let after = clip_middle(after, columns.saturating_sub(width(&before)));
+    before + &after
 }
 
 fn number_width(compared: &ComparedJobs) -> usize {

@@ -203,7 +203,7 @@ impl SideBySideParts {
             .side_by_side
             .as_ref()
             .and_then(|view| view.compared.as_ref());
-        let changes = compared.map_or(0, |compared| compared.setup.len());
+        let changes = compared.map_or(0, |compared| compared.setup.iter().map(Vec::len).sum());
         let setup = take_top(area, capped_u16(changes.max(1)).min(area.height / 4));
         let titles = take_top(setup.rest, 1);
         Self {

@@ -168,8 +168,8 @@ impl SideBySide {
 pub struct ComparedJobs {
     pub report: Arc<Report>,
     pub cells: [Cell; 2],
-    /// How the set-up differs, one change a line.
-    pub setup: Vec<String>,
+    /// How the set-up differs, from `attribution::setup_lines`.
+    pub setup: [Vec<String>; 2],
     pub alignment: Alignment,
 }
 

@@ -86,6 +86,27 @@ fn the_left_side_is_any_run_or_the_picked_job() {
 }
 
 #[test]
+fn a_step_goes_beside_the_one_most_like_it() {
+    let mut driver = Driver::new(Some(Grouping::Runs));
+    let red = job(
+        2,
+        &[
+            ("apt-get install clang", "done\n"),
+            ("make CC=clang", FAILURE),
+        ],
+    );
+    driver
+        .open(&[&job(1, &[("make CC=gcc", "done\n")]), &red])
+        .keys("D");
+    let text = driver.text();
+    let row = text.lines().find(|row| row.contains("✓ Run make CC=gcc"));
+    assert!(
+        row.is_some_and(|row| row.contains("✗ Run make CC=clang")),
+        "{text}"
+    );
+}
+
+#[test]
 fn a_lone_log_has_nothing_to_be_compared_with() {
     Driver::on(FAILURE)
         .keys("D")
