@@ -166,7 +166,7 @@ pub fn suspect(suspect: &Suspect) -> String {
     )
 }
 
-/// Such as `worker-3: 44 of 63, else 0`. The fact is cut to fit in `columns`, and the counts are not.
+/// Such as `worker-3: 44 of 63, else 0` or `else 2%`. The fact is cut to fit in `columns`, and the counts are not.
 pub fn suspect_in_brief(suspect: &Suspect, columns: usize) -> String {
     let Suspect {
         fact,
@@ -179,7 +179,7 @@ pub fn suspect_in_brief(suspect: &Suspect, columns: usize) -> String {
     };
     let others = match without.failed {
         0 => "0".to_owned(),
-        failed => format!("{failed} of {}", without.of),
+        _ => words::percent(*without),
     };
     let counts = format!(": {} of {}, else {others}", with.failed, with.of);
     let room = columns.saturating_sub(counts.len()).max(SHORTEST_LABEL);

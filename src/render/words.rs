@@ -7,9 +7,9 @@ use rustc_hash::FxHashSet;
 use super::StatusIcon;
 use crate::engine::Report;
 use crate::history::test_table::TestRow;
-use crate::history::{Cell, Runs, sightings_by_run};
+use crate::history::{Cell, Runs};
 use crate::model::{
-    self, Counts, DiagnosedJob, Failure, Finding, Kind, Recurrence, Role, Run, Status, Tests,
+    self, Counts, DiagnosedJob, Failure, Finding, Kind, Rate, Recurrence, Role, Run, Status, Tests,
 };
 use crate::text::width::width;
 use crate::text::{count, pattern};
@@ -40,6 +40,15 @@ pub fn history_of(failure: &Failure) -> Option<&'static str> {
 pub fn history_of_test(report: &Report, row: &TestRow) -> &'static str {
     let word = |claim| history(claim, report.runs.is_current(row.cell));
     row.history.map_or("", word)
+}
+
+/// Only a failure of every job is at 100%, and none is at 0%.
+pub fn percent(rate: Rate) -> String {
+    match (100.0 * rate.share()).round() as u64 {
+        0 => "<1%".to_owned(),
+        100 if rate.failed < rate.of => "99%".to_owned(),
+        percent => format!("{percent}%"),
+    }
 }
 
 /// Such as `40 tests` or `2 targets`.
@@ -76,14 +85,9 @@ pub fn is_of_one_job(report: &Report, failure: &Failure) -> bool {
 }
 
 fn job_count(runs: &Runs, failure: &Failure) -> usize {
-    let mut names = FxHashSet::default();
-    for seen in &failure.seen {
-        names.insert(&runs.at(Cell::of(seen)).name);
-    }
-    // Jobs of one run may share a name.
-    let in_each_run = sightings_by_run(&failure.seen).map(|in_run| in_run.len());
-    let most_in_one_run = in_each_run.max().unwrap_or(0);
-    names.len().max(most_in_one_run)
+    let cells = failure.seen.iter().map(Cell::of);
+    let rows: FxHashSet<usize> = cells.filter_map(|cell| runs.row_of(cell)).collect();
+    rows.len()
 }
 
 /// The runs that have a failure, such as `runs 1–3, 5` or `7 of runs 1–20`.

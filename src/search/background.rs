@@ -227,10 +227,14 @@ impl SharedState {
         requests: &mpsc::Receiver<SearchRequest>,
         wake: &dyn Fn(),
     ) {
-        while let Ok(oldest) = requests.recv() {
+        for (served, oldest) in requests.iter().enumerate() {
             let request = requests.try_iter().last().unwrap_or(oldest);
             for id in request.logs {
                 self.catch_up(filter, id, &request.report.logs[id], wake);
+            }
+            // A search of no text is over too.
+            if served == 0 {
+                wake();
             }
         }
     }

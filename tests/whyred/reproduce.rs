@@ -105,7 +105,7 @@ fn the_explorer_has_no_row_for_the_build_s_own_command_and_still_copies_it() {
     sandbox.write("a.log", github_script("./check --all", UNKNOWN_TOOL));
     let mut terminal = sandbox.terminal("exec $W a.log", 100, 24);
     terminal
-        .shows("no such uniform")
+        .shows("compile: no such uniform")
         .keys("$")
         .shows("copied the command")
         .lacks("redo");

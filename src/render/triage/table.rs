@@ -241,15 +241,13 @@ fn width_of(row: &StyledRow) -> usize {
     row.iter().map(|(_, text)| width(text)).sum()
 }
 
-/// Such as `44 11%`. Only a failure of every job is at 100%, and none is at 0%.
+/// Such as `44  11%`.
 pub fn red_jobs(failure: &Failure) -> String {
-    let rate = failure.rate;
-    let percent = match (100.0 * rate.share()).round() as u64 {
-        0 => "<1".to_owned(),
-        100 if rate.failed < rate.of => "99".to_owned(),
-        percent => percent.to_string(),
-    };
-    format!("{} {percent:>3}%", rate.failed)
+    format!(
+        "{} {:>4}",
+        failure.rate.failed,
+        words::percent(failure.rate)
+    )
 }
 
 fn history(failure: &Failure) -> &'static str {

@@ -78,7 +78,7 @@ fn search_progress(state: &State) -> Option<String> {
         0 => "no matches".into(),
         matches => count(matches, "match"),
     };
-    let progress = state.search.active.as_ref()?.progress;
+    let progress = state.search.active.as_ref()?.progress?;
     if progress.is_done() {
         return Some(matches);
     }

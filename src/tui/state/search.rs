@@ -47,7 +47,8 @@ pub struct ActiveSearch {
     pub scope: ScopeLines,
     /// The matches so far, by job. Lines outside any job come last.
     pub groups: Vec<JobMatches>,
-    pub progress: Progress,
+    /// `None` until the search's thread has first answered.
+    pub progress: Option<Progress>,
 }
 
 /// The lines that a search covers. With 50,000 jobs they are too slow to list at each key.
@@ -90,13 +91,15 @@ impl ActiveSearch {
             report: weak,
             made_for,
         };
-        self.count(report);
+        if self.progress.is_some() {
+            self.count(report);
+        }
     }
 
     /// Takes in what the search has found since the last call.
     pub fn count(&mut self, report: &Report) {
         // The progress is read first, so that a search is never shown as done with too few matches.
-        self.progress = self.search.progress(report, &self.scope.logs);
+        self.progress = Some(self.search.progress(report, &self.scope.logs));
         let with_hits = self.search.logs_with_hits();
         let mut counted = Vec::new();
         for &Region { cell, span } in &self.scope.regions {

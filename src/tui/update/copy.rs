@@ -56,7 +56,11 @@ fn copy_masked(state: &mut State, text: &str, what: &str) -> Effect {
 
 pub fn copy_command(state: &mut State) -> Option<Effect> {
     let Some(finding) = state.detail_finding().or(state.primary_finding()) else {
-        state.notify("there is no finding here");
+        state.notify(if state.report().complete {
+            "there is no finding here"
+        } else {
+            "still scanning: the command is not known yet"
+        });
         return None;
     };
     let Some(reproduce) = &finding.reproduce else {

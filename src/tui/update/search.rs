@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::Effect;
 use super::navigate::{self, Destination, go_nearby};
-use crate::engine::Progress;
 use crate::history::Cell;
 use crate::line::Position;
 use crate::model::{LogId, Span};
@@ -37,7 +36,7 @@ pub fn search(state: &mut State, text: &str, from: Option<Position>) -> Result<(
             pattern,
             scope,
             groups: Vec::new(),
-            progress: Progress::default(),
+            progress: None,
         });
     }
     state.search.active = active;
@@ -48,7 +47,6 @@ pub fn search(state: &mut State, text: &str, from: Option<Position>) -> Result<(
         is_inclusive: true,
     });
     state.panes.selected_result = 0;
-    count_matches(state);
     state.extend_searches();
     Ok(())
 }
