@@ -40,7 +40,7 @@ use suspects::FactTable;
 use target_failure::TargetFailure;
 use trials::TrialFinder;
 
-pub use failures::{put_target_first, sightings_by_run};
+pub use failures::put_target_first;
 pub use runs::{Cell, Runs};
 pub use same_code::{SameCode, is_same_code};
 pub use suspects::FEWEST_FOR_SUSPECTS;
