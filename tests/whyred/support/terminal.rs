@@ -5,10 +5,14 @@ use std::num::NonZeroU16;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use memchr::memmem;
 use parking_lot::Mutex;
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize};
 
 use super::waiting::eventually;
+
+const FRAME_START: &[u8] = b"\x1b[?2026h";
+const FRAME_END: &[u8] = b"\x1b[?2026l";
 
 pub struct Terminal {
     master: Box<dyn MasterPty + Send>,
@@ -142,11 +146,18 @@ impl Drop for Terminal {
     }
 }
 
+/// The emulator gets a frame only when it is whole, so that no test sees half of one.
 fn collect_output(mut reader: impl Read, output: &Mutex<Output>) {
     let mut chunk = [0; 8192];
+    let mut unshown = Vec::new();
     while let Ok(count @ 1..) = reader.read(&mut chunk) {
+        unshown.extend_from_slice(&chunk[..count]);
+        let last_start = memmem::rfind(&unshown, FRAME_START);
+        let unended =
+            last_start.filter(|&start| memmem::find(&unshown[start..], FRAME_END).is_none());
+        let whole = unended.unwrap_or(unshown.len());
         let mut output = output.lock();
-        output.emulator.process(&chunk[..count]);
+        output.emulator.process(unshown.drain(..whole).as_slice());
         output.bytes.extend_from_slice(&chunk[..count]);
     }
 }
