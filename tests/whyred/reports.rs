@@ -189,7 +189,7 @@ fn a_key_copies_the_report_of_the_failure_under_the_cursor() {
     );
     let mut terminal = sandbox.terminal("exec $W a.log", 100, 30);
     terminal
-        .shows("café a")
+        .shows("test_a: KeyError")
         .keys("e")
         .shows("redo pytest tests/test_b.py")
         .keys("Y")
