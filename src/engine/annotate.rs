@@ -1,6 +1,6 @@
 //! Marks each log's findings and other headlines, lists their extents, and folds passing steps and repeats.
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 use std::sync::{Arc, OnceLock};
 
 use super::MANY_JOBS;
@@ -20,26 +20,19 @@ const REPEAT_GAP: u64 = 3;
 
 /// Annotates the logs now, or in a long history each one when it is first looked at.
 pub fn annotate(logs: &mut [Log], runs: &Runs, outside_jobs: &[Diagnosis]) {
-    if logs.len() > MANY_JOBS {
-        annotate_on_demand(logs, runs, outside_jobs);
-        return;
-    }
-    let jobs: Vec<&DiagnosedJob> = runs.iter().flat_map(|run| &run.jobs).collect();
-    let drafts = Drafts::new(0..logs.len(), &jobs, outside_jobs);
-    for (log, draft) in logs.iter_mut().zip(drafts.drafts) {
-        let groups = std::mem::take(&mut log.groups);
-        log.annotations = Box::new(draft.put_in_order(log, groups)).into();
-    }
-}
-
-fn annotate_on_demand(logs: &mut [Log], runs: &Runs, outside_jobs: &[Diagnosis]) {
     let annotator = Arc::new(Annotator {
         runs: runs.clone(),
         outside_jobs: outside_jobs.to_vec(),
         cells_by_log: OnceLock::new(),
     });
+    let is_long = logs.len() > MANY_JOBS;
     for log in logs {
-        log.annotator = Some(Arc::clone(&annotator));
+        if is_long {
+            log.annotator = Some(Arc::clone(&annotator));
+        } else {
+            let groups = std::mem::take(&mut log.groups);
+            log.annotations = Box::new(annotator.annotations_of(log, groups)).into();
+        }
     }
 }
 
@@ -52,72 +45,65 @@ pub struct Annotator {
 }
 
 impl Annotator {
-    pub fn annotations_of(&self, log: &Log) -> Annotations {
-        let cells = self.cells_by_log.get_or_init(|| cells_by_log(&self.runs));
-        let start = cells.partition_point(|&(other, _)| other < log.id);
-        let end = cells.partition_point(|&(other, _)| other <= log.id);
-        let job_at = |&(_, cell): &(LogId, Cell)| self.runs.at(cell);
-        let jobs: Vec<&DiagnosedJob> = cells[start..end].iter().map(job_at).collect();
-
-        let mut drafts = Drafts::new(log.id..log.id + 1, &jobs, &self.outside_jobs);
-        let draft = drafts.drafts.remove(0);
-        draft.put_in_order(log, log.groups.clone())
-    }
-}
-
-/// Each log with each job that it mentions or has lines of.
-fn cells_by_log(runs: &Runs) -> Vec<(LogId, Cell)> {
-    let mut pairs = Vec::new();
-    for (cell, job) in runs.cells() {
-        pairs.push((job.log, cell));
-        let in_others = job.spans.iter().filter(|span| span.log != job.log);
-        pairs.extend(in_others.map(|span| (span.log, cell)));
-    }
-    pairs.sort();
-    pairs.dedup();
-    pairs
-}
-
-/// The drafts of some consecutive logs.
-struct Drafts {
-    first_log: LogId,
-    drafts: Vec<Draft>,
-}
-
-impl Drafts {
-    fn new(logs: Range<LogId>, jobs: &[&DiagnosedJob], outside_jobs: &[Diagnosis]) -> Self {
-        let mut drafts = Self {
-            first_log: logs.start,
-            drafts: vec![Draft::default(); logs.len()],
+    pub fn annotations_of(&self, log: &Log, groups: Vec<Fold>) -> Annotations {
+        let mut draft = Draft {
+            log: log.id,
+            ..Draft::default()
         };
-        let jobs = jobs.iter().copied();
+        let jobs = self.jobs_in(log.id);
         for job in jobs.clone() {
-            drafts.fold_passing_steps(job);
+            draft.fold_passing_steps(job);
         }
-        let unattributed = outside_jobs
+        let unattributed = self
+            .outside_jobs
             .iter()
             .flat_map(|diagnosis| &diagnosis.findings);
         for finding in jobs.clone().flat_map(shown).chain(unattributed) {
-            drafts.add_finding(finding);
+            draft.add_finding(finding);
         }
-        let diagnoses = jobs.map(|job| &job.diagnosis).chain(outside_jobs);
-        for headline in diagnoses.flat_map(|diagnosis| diagnosis.headlines.iter()) {
-            let Headline { log, line, role } = *headline;
-            if let Some(draft) = drafts.of(log) {
-                draft.marks.push(MarkedLine { line, role });
-            }
+        for diagnosis in jobs.map(|job| &job.diagnosis).chain(&self.outside_jobs) {
+            draft.mark_headlines(diagnosis);
         }
-        drafts
+        draft.put_in_order(log, groups)
     }
 
-    /// `None` for a log that is not among these.
-    fn of(&mut self, log: LogId) -> Option<&mut Draft> {
-        self.drafts.get_mut(log.checked_sub(self.first_log)?)
+    /// The jobs that a log mentions or has lines of.
+    fn jobs_in(&self, log: LogId) -> impl Iterator<Item = &DiagnosedJob> + Clone {
+        let cells = self.cells_by_log.get_or_init(|| cells_by_log(&self.runs));
+        let start = cells.partition_point(|&(other, _)| other < log);
+        let end = cells.partition_point(|&(other, _)| other <= log);
+        cells[start..end]
+            .iter()
+            .map(|&(_, cell)| self.runs.at(cell))
     }
+}
 
+fn cells_by_log(runs: &Runs) -> Vec<(LogId, Cell)> {
+    let mut pairs = Vec::new();
+    for (cell, job) in runs.cells() {
+        pairs.extend(job.logs().map(|log| (log, cell)));
+    }
+    pairs.sort();
+    pairs.dedup();
+    pairs.shrink_to_fit();
+    pairs
+}
+
+/// What the diagnoses add to one log, not yet in order. What is in other logs is passed over.
+#[derive(Default)]
+struct Draft {
+    log: LogId,
+    /// Passing steps, by depth.
+    steps: [Vec<Fold>; DEEPEST_STEP],
+    repeats: Vec<Fold>,
+    marks: Vec<MarkedLine>,
+    extents: Vec<FindingExtent>,
+}
+
+impl Draft {
     fn fold_passing_steps(&mut self, job: &Job) {
         for NestedStep { step, depth } in Step::walk_with_depths(&job.steps) {
-            let Some(span) = step.span else {
+            let Some(span) = step.span.filter(|span| span.log == self.log) else {
                 continue;
             };
             if depth >= DEEPEST_STEP
@@ -126,14 +112,11 @@ impl Drafts {
             {
                 continue;
             }
-            let Some(draft) = self.of(span.log) else {
-                continue;
-            };
             let summary = match step.seconds {
                 Some(seconds) => format!("✓ {} · {}", step.name, duration(seconds)),
                 None => format!("✓ {}", step.name),
             };
-            draft.steps[depth].push(Fold {
+            self.steps[depth].push(Fold {
                 first: span.first,
                 last: span.last,
                 summary,
@@ -143,16 +126,13 @@ impl Drafts {
 
     fn add_finding(&mut self, finding: &Finding) {
         let Finding { line, role, .. } = *finding;
-        if let Some(draft) = self.of(finding.extent.log) {
-            draft.marks.push(MarkedLine { line, role });
-            draft.repeats.extend(repeat_folds(finding));
+        if finding.extent.log == self.log {
+            self.marks.push(MarkedLine { line, role });
+            self.repeats.extend(repeat_folds(finding));
         }
         let file = finding.location.as_ref().map(|place| place.file_name());
-        for span in finding.extents() {
-            let Some(draft) = self.of(span.log) else {
-                continue;
-            };
-            draft.extents.push(FindingExtent {
+        for span in finding.extents().filter(|span| span.log == self.log) {
+            self.extents.push(FindingExtent {
                 first: span.first,
                 last: span.last,
                 role,
@@ -160,19 +140,15 @@ impl Drafts {
             });
         }
     }
-}
 
-/// What the diagnoses add to one log, not yet in order.
-#[derive(Clone, Default)]
-struct Draft {
-    /// Passing steps, by depth.
-    steps: [Vec<Fold>; DEEPEST_STEP],
-    repeats: Vec<Fold>,
-    marks: Vec<MarkedLine>,
-    extents: Vec<FindingExtent>,
-}
+    fn mark_headlines(&mut self, diagnosis: &Diagnosis) {
+        for &Headline { log, line, role } in diagnosis.headlines.iter() {
+            if log == self.log {
+                self.marks.push(MarkedLine { line, role });
+            }
+        }
+    }
 
-impl Draft {
     fn put_in_order(mut self, log: &Log, groups: Vec<Fold>) -> Annotations {
         let mut levels = Vec::from(self.steps);
         levels.extend([groups, redrawn_folds(log), self.repeats]);

@@ -77,7 +77,7 @@ impl Deref for Log {
 
     fn deref(&self) -> &Annotations {
         let annotate = || match &self.annotator {
-            Some(annotator) => annotator.annotations_of(self),
+            Some(annotator) => annotator.annotations_of(self, self.groups.clone()),
             None => Annotations {
                 folds: vec![self.groups.clone()],
                 ..Annotations::default()
