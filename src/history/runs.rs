@@ -5,6 +5,8 @@ use std::collections::{HashMap, HashSet};
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use crate::line::Position;
 use crate::model::{
     DiagnosedJob, Failure, Finding, Job, LogId, Run, Sighting, Span, Status, Target,
@@ -302,6 +304,12 @@ impl Runs {
     /// The finding of a sighting, if its job lists one.
     pub fn finding(&self, seen: &Sighting) -> Option<&Finding> {
         self.job(Cell::of(seen))?.findings().get(seen.finding?)
+    }
+
+    /// The jobs that had a failure in any run, as indexes in `rows`.
+    pub fn rows_with(&self, failure: &Failure) -> FxHashSet<usize> {
+        let cells = failure.seen.iter().map(Cell::of);
+        cells.filter_map(|cell| self.row_of(cell)).collect()
     }
 
     pub fn newest_finding(&self, failure: &Failure) -> Option<&Finding> {

@@ -108,9 +108,8 @@ impl<'a> TrialFinder<'a> {
 
     pub fn trials_of(&mut self, failure: &Failure, members: &[&TargetFailure]) -> Trials {
         let runs = self.runs;
-        let cells = failure.seen.iter().map(Cell::of);
-        let failed = self.numbering.set_of(cells.clone());
-        let rows: FxHashSet<usize> = cells.filter_map(|cell| runs.row_of(cell)).collect();
+        let failed = self.numbering.set_of(failure.seen.iter().map(Cell::of));
+        let rows = runs.rows_with(failure);
         let in_rows = rows.iter().flat_map(|&row| runs.runs_of(self.rows[row]));
         let of_failed_rows = self.numbering.set_of(in_rows.copied());
 

@@ -64,6 +64,13 @@ pub struct ReportOptions {
     pub paint: Paint,
 }
 
+impl ReportOptions {
+    /// How many rows a table may have, if it usually has at most `usual`.
+    fn limit(&self, usual: usize) -> usize {
+        if self.all { usize::MAX } else { usual }
+    }
+}
+
 pub fn write(report: &Report, options: &ReportOptions, out: &mut dyn Write) -> io::Result<()> {
     match options.subject {
         Subject::Failures => write_failures(report, options, out),

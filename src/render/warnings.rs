@@ -22,7 +22,7 @@ pub fn write(report: &Report, options: &ReportOptions, out: &mut dyn Write) -> i
     if options.format == Format::Json {
         return json::write_warnings(report, &warnings, out);
     }
-    let entries = entries(&warnings, options.all);
+    let entries = entries(&warnings, options);
     if options.format == Format::Markdown {
         writeln!(
             out,
@@ -102,33 +102,24 @@ enum Entry<'a> {
     More { depth: usize, what: String },
 }
 
-fn entries(warnings: &Warnings, all: bool) -> Vec<Entry<'_>> {
-    let limit = |most: usize| if all { usize::MAX } else { most };
+fn entries<'a>(warnings: &'a Warnings, options: &ReportOptions) -> Vec<Entry<'a>> {
+    let most_groups = options.limit(MOST_GROUPS);
+    let most_files = options.limit(MOST_OF_EACH);
     let mut entries = Vec::new();
     let more = |depth, listed: usize, of: usize, noun| {
         let what = count(of.saturating_sub(listed), noun);
         (of > listed).then_some(Entry::More { depth, what })
     };
-    for group in warnings.groups.iter().take(limit(MOST_GROUPS)) {
+    for group in warnings.groups.iter().take(most_groups) {
         entries.push(Entry::Group(group));
-        for in_file in group.by_file().take(limit(MOST_OF_EACH)) {
+        for in_file in group.by_file().take(most_files) {
             entries.push(Entry::File(in_file));
-            let listed = limit(count_new(in_file).clamp(FEWEST_OF_FILE, MOST_OF_EACH));
+            let listed = options.limit(count_new(in_file).clamp(FEWEST_OF_FILE, MOST_OF_EACH));
             entries.extend(in_file.iter().take(listed).map(Entry::Place));
         }
-        entries.extend(more(
-            1,
-            limit(MOST_OF_EACH),
-            group.by_file().count(),
-            "more file",
-        ));
+        entries.extend(more(1, most_files, group.by_file().count(), "more file"));
     }
-    entries.extend(more(
-        0,
-        limit(MOST_GROUPS),
-        warnings.groups.len(),
-        "more kind",
-    ));
+    entries.extend(more(0, most_groups, warnings.groups.len(), "more kind"));
     entries
 }
 

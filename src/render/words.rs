@@ -72,7 +72,7 @@ pub fn jobs_that_may_have(report: &Report, failure: &Failure) -> Vec<Cell> {
 
 /// Such as `2 jobs, maybe 1 more`.
 pub fn jobs_with(report: &Report, failure: &Failure) -> String {
-    let jobs = count(job_count(&report.runs, failure), "job");
+    let jobs = count(report.runs.rows_with(failure).len(), "job");
     match jobs_that_may_have(report, failure).len() {
         0 => jobs,
         more => format!("{jobs}, maybe {more} more"),
@@ -81,13 +81,7 @@ pub fn jobs_with(report: &Report, failure: &Failure) -> String {
 
 /// Whether a failure was seen in one job, and no other may have it.
 pub fn is_of_one_job(report: &Report, failure: &Failure) -> bool {
-    job_count(&report.runs, failure) == 1 && jobs_that_may_have(report, failure).is_empty()
-}
-
-fn job_count(runs: &Runs, failure: &Failure) -> usize {
-    let cells = failure.seen.iter().map(Cell::of);
-    let rows: FxHashSet<usize> = cells.filter_map(|cell| runs.row_of(cell)).collect();
-    rows.len()
+    report.runs.rows_with(failure).len() == 1 && jobs_that_may_have(report, failure).is_empty()
 }
 
 /// The runs that have a failure, such as `runs 1–3, 5` or `7 of runs 1–20`.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
-use super::{Hex, Names, ProblemJson, problems, write_document};
+use super::{Hex, Names, ProblemJson, Streamed, problems, write_document};
 use crate::buffer::pool;
 use crate::diagnose::Facts;
 use crate::engine::Report;
@@ -33,7 +33,7 @@ pub fn write(report: &Report, explain: bool, out: &mut dyn Write) -> io::Result<
     };
     let document = DocumentJson {
         schema: 1,
-        runs: RunsJson(&builder),
+        runs: Streamed((0..report.runs.len()).map(|run| builder.run(run))),
         failures: Vec::from_iter(
             report
                 .history
@@ -61,21 +61,12 @@ pub(super) fn commits_by_range(report: &Report) -> HashMap<Since, Vec<Commit>> {
 }
 
 #[derive(Serialize)]
-struct DocumentJson<'a> {
+struct DocumentJson<'a, T> {
     schema: u32,
-    runs: RunsJson<'a>,
+    runs: T,
     failures: Vec<FailureJson<'a>>,
     unattributed: Vec<FindingJson<'a>>,
     problems: Vec<ProblemJson<'a>>,
-}
-
-/// The runs are made while they are written, since there may be a thousand.
-struct RunsJson<'a>(&'a JsonBuilder<'a>);
-
-impl Serialize for RunsJson<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq((0..self.0.report.runs.len()).map(|run| self.0.run(run)))
-    }
 }
 
 #[derive(Serialize)]

@@ -40,7 +40,7 @@ pub fn write(report: &Report, options: &ReportOptions, out: &mut dyn Write) -> i
     let mut printer;
     if report.runs.is_long_history() {
         printer = Printer::fitted(report, options.paint, out);
-        print_long_history(&mut printer, options.all)?;
+        print_long_history(&mut printer, options)?;
     } else {
         printer = Printer::new(report, options.paint, out);
         print_few_runs(&mut printer, options.all)?;
@@ -67,13 +67,13 @@ fn print_few_runs(printer: &mut Printer, all: bool) -> io::Result<()> {
 }
 
 /// The triage table stands for the list of runs and for the past failures.
-fn print_long_history(printer: &mut Printer, all: bool) -> io::Result<()> {
-    let limit = |rows| if all { usize::MAX } else { rows };
+fn print_long_history(printer: &mut Printer, options: &ReportOptions) -> io::Result<()> {
+    let all = options.all;
     heading::print_newest_run(printer)?;
-    triage::print_table(printer, limit(TRIAGE_ROWS))?;
+    triage::print_table(printer, options.limit(TRIAGE_ROWS))?;
     printer.blank_row()?;
-    heading::print_matrix(printer, limit(MATRIX_ROWS))?;
-    heading::print_unexplained(printer, limit(MOST_IN_BRIEF))?;
+    heading::print_matrix(printer, options.limit(MATRIX_ROWS))?;
+    heading::print_unexplained(printer, options.limit(MOST_IN_BRIEF))?;
     let (in_full, _) = printer.report.history.failures_to_show(all);
     if all {
         return failures::print(printer, &Vec::from_iter(in_full), all);

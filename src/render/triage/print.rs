@@ -10,7 +10,6 @@ use crate::model::DiagnosedJob;
 use crate::render::markdown::{self, escape};
 use crate::render::paint::TextStyle;
 use crate::render::text::{self, Printer};
-use crate::render::timeline::Sparkline;
 use crate::render::{Format, ReportOptions, json, words};
 use crate::text::count;
 
@@ -21,28 +20,16 @@ const MARKDOWN_SPARKLINE_WIDTH: usize = 20;
 const NO_FAILURES: &str = "No job has a failure to list.";
 
 pub fn write(report: &Report, options: &ReportOptions, out: &mut dyn Write) -> io::Result<()> {
-    let rows = super::rows(report, Order::Cost);
+    let rows = || super::rows(report, Order::Cost);
     match options.format {
-        Format::Json => json::write_triage(report, &rows, options.explain, out),
+        Format::Json => json::write_triage(report, &rows(), options.explain, out),
         Format::Markdown => {
-            let most = if options.all {
-                usize::MAX
-            } else {
-                MOST_MARKDOWN_ROWS
-            };
-            write_markdown(report, &rows, most, out)?;
+            write_markdown(report, &rows(), options.limit(MOST_MARKDOWN_ROWS), out)?;
             markdown::write_problems(report, out)
         }
         _ => {
             let printer = &mut Printer::fitted(report, options.paint, out);
-            print_table(
-                printer,
-                if options.all {
-                    usize::MAX
-                } else {
-                    MOST_TEXT_ROWS
-                },
-            )?;
+            print_table(printer, options.limit(MOST_TEXT_ROWS))?;
             text::print_problems(printer)
         }
     }
@@ -132,18 +119,7 @@ fn write_markdown(
         writeln!(out, "|:-:|--:|---|---|---|--:|---|---|")?;
     }
     let rows = fitting(report, all, most, |_| 1);
-    let sparkline = |row: &TriageRow| {
-        let counts = row.failure(report).seen.iter().map(|seen| (seen.run, 1));
-        Sparkline::new(
-            counts,
-            report.runs.own_positions(),
-            MARKDOWN_SPARKLINE_WIDTH,
-        )
-    };
-    let peak = rows
-        .iter()
-        .map(|row| sparkline(row).peak())
-        .fold(0.0, f64::max);
+    let peak = table::peak(report, &rows, MARKDOWN_SPARKLINE_WIDTH);
     for row in &rows {
         let failure = row.failure(report);
         let mut message = escape::cell(&failure.message, escape::DETAIL_WIDTH);
@@ -153,10 +129,11 @@ fn write_markdown(
         if let Some(known) = &failure.known {
             message += &format!("<br>{}", markdown::of_known(known).replace('|', "¦"));
         }
+        let bars = table::sparkline(report, failure, MARKDOWN_SPARKLINE_WIDTH).drawn(peak);
         let cells = [
             if failure.claims.is_current { "✗" } else { "" }.to_owned(),
             table::red_jobs(failure).replace('<', "&lt;"),
-            escape::cell(&sparkline(row).drawn(peak), MARKDOWN_SPARKLINE_WIDTH),
+            escape::cell(&bars, MARKDOWN_SPARKLINE_WIDTH),
             words::history_of(failure).unwrap_or_default().to_owned(),
             escape::cell(&table::seen(report, failure), escape::PHRASE_WIDTH),
             table::cost(row),

@@ -64,20 +64,12 @@ impl Table {
         let most = WIDEST_SUSPECT.min(columns / if table.is_wide() { 4 } else { 2 });
         table.suspect = widest(SUSPECT_HEADING, &|row| suspect(row.failure(report), most));
         table.suspect = table.suspect.min(most);
-        let lines = rows
-            .iter()
-            .map(|row| table.sparkline(report, row.failure(report)));
-        table.peak = lines.map(|line| line.peak()).fold(0.0, f64::max);
+        table.peak = peak(report, rows, table.sparkline);
         table
     }
 
     fn is_wide(&self) -> bool {
         self.columns >= WIDE
-    }
-
-    fn sparkline(&self, report: &Report, failure: &Failure) -> Sparkline {
-        let counts = failure.seen.iter().map(|seen| (seen.run, 1));
-        Sparkline::new(counts, report.runs.own_positions(), self.sparkline)
     }
 
     fn sparkline_column(&self) -> usize {
@@ -115,7 +107,7 @@ impl Table {
             true => ((TextStyle::Red, "✗".into()), TextStyle::Bold),
             false => ((TextStyle::Plain, " ".into()), TextStyle::Plain),
         };
-        let bars = self.sparkline(report, failure).drawn(self.peak);
+        let bars = sparkline(report, failure, self.sparkline).drawn(self.peak);
         let cells = Cells {
             mark,
             count: (TextStyle::Plain, red_jobs(failure)),
@@ -241,6 +233,20 @@ fn width_of(row: &StyledRow) -> usize {
     row.iter().map(|(_, text)| width(text)).sum()
 }
 
+/// A failure's red jobs over the runs, in at most `columns` columns.
+pub fn sparkline(report: &Report, failure: &Failure, columns: usize) -> Sparkline {
+    let counts = failure.seen.iter().map(|seen| (seen.run, 1));
+    Sparkline::new(counts, report.runs.own_positions(), columns)
+}
+
+/// The height of the fullest bar in the sparklines of `rows`.
+pub fn peak(report: &Report, rows: &[TriageRow], columns: usize) -> f64 {
+    let lines = rows
+        .iter()
+        .map(|row| sparkline(report, row.failure(report), columns));
+    lines.map(|line| line.peak()).fold(0.0, f64::max)
+}
+
 /// Such as `44  11%`.
 pub fn red_jobs(failure: &Failure) -> String {
     format!(
@@ -328,7 +334,7 @@ fn style_of_history(failure: &Failure) -> TextStyle {
     }
 }
 
-/// Such as `100 runs of 4 jobs, 1–100: 7 failures, 2 of them now`.
+/// Such as `100 runs of 4 jobs: 7 failures, 2 failing now`.
 pub fn summary(report: &Report) -> String {
     let runs = report.runs.own_positions();
     let jobs = count(report.runs.rows().len(), "job");

@@ -199,10 +199,7 @@ pub struct SideBySideParts {
 
 impl SideBySideParts {
     pub fn new(state: &State, area: Rect) -> Self {
-        let compared = state
-            .side_by_side
-            .as_ref()
-            .and_then(|view| view.compared.as_ref());
+        let compared = state.compared_jobs();
         let changes = compared.map_or(0, |compared| compared.setup.iter().map(Vec::len).sum());
         let setup = take_top(area, capped_u16(changes.max(1)).min(area.height / 4));
         let titles = take_top(setup.rest, 1);

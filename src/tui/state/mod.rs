@@ -26,7 +26,7 @@ use crate::tui::waker::Waker;
 use layers::{Overlay, OverlayKind, Prompt};
 use panes::{DetailState, FindingKey, Panes, Previews};
 use search::{Filter, FilterKind, SearchState};
-use views::SideBySide;
+use views::{ComparedJobs, SideBySide};
 
 pub struct ExplorerSettings {
     pub keymap: Keymap,
@@ -228,6 +228,11 @@ impl State {
             .iter()
             .filter(|finding| job.is_failed_by(finding));
         errors.min_by_key(|finding| finding.line)
+    }
+
+    /// The two jobs that are side by side, once they have been compared.
+    pub fn compared_jobs(&self) -> Option<&ComparedJobs> {
+        self.side_by_side.as_ref()?.compared.as_ref()
     }
 
     /// The provisional cause, if it is the selected job's.

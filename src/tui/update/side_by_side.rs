@@ -141,11 +141,7 @@ fn change_other_job(state: &mut State, cells: &[Cell], direction: Direction, nou
 
 /// Without a cause, goes to the first difference.
 fn to_cause(state: &mut State) {
-    let Some(compared) = state
-        .side_by_side
-        .as_ref()
-        .and_then(|view| view.compared.as_ref())
-    else {
+    let Some(compared) = state.compared_jobs() else {
         return;
     };
     let cause = compared.report.runs.at(compared.cells[1]).cause();
@@ -155,19 +151,14 @@ fn to_cause(state: &mut State) {
 }
 
 fn to_difference(state: &mut State, direction: Direction) {
-    let Some(SideBySide {
-        compared: Some(compared),
-        cursor,
-        ..
-    }) = &state.side_by_side
-    else {
+    let (Some(view), Some(compared)) = (&state.side_by_side, state.compared_jobs()) else {
         return;
     };
     let next = {
         let mut differences = compared.alignment.differences();
         match direction {
-            Direction::Forward => differences.find(|row| row > cursor),
-            Direction::Back => differences.rfind(|row| row < cursor),
+            Direction::Forward => differences.find(|&row| row > view.cursor),
+            Direction::Back => differences.rfind(|&row| row < view.cursor),
         }
     };
     match next {
@@ -196,15 +187,10 @@ pub fn select(state: &mut State, row: usize) {
 
 /// Goes to the selected row's line on the right, or else to the one on the left.
 pub fn go_to_log(state: &mut State) {
-    let Some(SideBySide {
-        compared: Some(compared),
-        cursor,
-        ..
-    }) = &state.side_by_side
-    else {
+    let (Some(view), Some(compared)) = (&state.side_by_side, state.compared_jobs()) else {
         return;
     };
-    let positions = match compared.alignment.row(*cursor) {
+    let positions = match compared.alignment.row(view.cursor) {
         Some(AlignedRow::Lines { positions, .. }) => positions,
         Some(AlignedRow::Heading(steps)) => steps
             .each_ref()
