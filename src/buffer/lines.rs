@@ -68,6 +68,20 @@ impl Lines {
         start..end.max(start)
     }
 
+    /// The line that holds the byte at `offset`, or else the last line.
+    pub fn line_at(&mut self, offset: u64) -> u64 {
+        let (mut first, mut last) = (1, self.buffer.extent().lines());
+        while first < last {
+            let middle = first.midpoint(last);
+            if self.range(middle).end < offset {
+                first = middle + 1;
+            } else {
+                last = middle;
+            }
+        }
+        first
+    }
+
     /// Moves the block with `line` to the front of the cache. Returns false if the line is not indexed.
     fn load(&mut self, line: u64) -> bool {
         if let Some(position) = self.cache.iter().position(|block| block.holds(line)) {

@@ -1,5 +1,6 @@
 //! Append-only bytes, a sparse line index and block reads. Nothing here knows what a line means.
 
+pub mod arrivals;
 pub mod blocks;
 mod index;
 mod lines;
@@ -15,6 +16,7 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::RwLock;
 
+use arrivals::{Arrival, Arrivals};
 use index::{Index, IndexedExtent};
 use storage::Storage;
 
@@ -35,6 +37,8 @@ pub struct Buffer {
     closed: AtomicBool,
     index: RwLock<Index>,
     read_error: OnceLock<String>,
+    /// Boxed, since a long history has many buffers and none was watched.
+    arrivals: OnceLock<Box<Arrivals>>,
 }
 
 impl Buffer {
@@ -69,6 +73,7 @@ impl Buffer {
             closed: AtomicBool::new(false),
             index: RwLock::default(),
             read_error: OnceLock::new(),
+            arrivals: OnceLock::new(),
         }
     }
 
@@ -80,6 +85,24 @@ impl Buffer {
         }
         self.len.fetch_add(bytes.len() as u64, Ordering::Release);
         Ok(())
+    }
+
+    /// Notes that the next bytes, if any, arrive now.
+    pub fn note_arrival(&self) {
+        self.add_arrival(Arrival {
+            offset: self.len(),
+            time: arrivals::now(),
+        });
+    }
+
+    pub fn add_arrival(&self, arrival: Arrival) {
+        self.arrivals.get_or_init(Box::default).note(arrival);
+    }
+
+    /// `None` unless the log was watched as it was written.
+    pub fn arrivals(&self) -> Option<&Arrivals> {
+        let arrivals = self.arrivals.get()?;
+        arrivals.last().is_some().then_some(arrivals)
     }
 
     /// Marks the buffer as complete.

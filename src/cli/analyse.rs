@@ -8,15 +8,16 @@ use anyhow::{Result, bail};
 
 use super::args::GlobalArgs;
 use super::config::Config;
+use super::follow::{self, Bell};
 use super::warn;
-use crate::engine::{self, Engine, EngineSettings, Input, Report, Update, stop_if};
-use crate::model::Status;
-use crate::platform::{signals, terminal};
+use crate::engine::{self, Engine, EngineSettings, Input, Report};
+use crate::platform::signals::Signal;
+use crate::platform::terminal;
 use crate::remote;
 use crate::rules::Rules;
 use crate::source::checkout::LocalCheckout;
 use crate::source::record::{DAMAGED, RunStore, StoredRun, this_directory};
-use crate::source::{self, BaseInput, BaseWanted, Catalog, FetchPassing, Limits, LogActivity};
+use crate::source::{self, BaseInput, BaseWanted, Catalog, FetchPassing, Limits};
 use crate::tui::RequestedLine;
 
 /// Without rules, the engine only works out runs and jobs.
@@ -46,30 +47,38 @@ pub fn read_undiagnosed(arguments: &[OsString], global: &GlobalArgs) -> Result<R
 fn read_with(mut engine: Engine, arguments: &[OsString], global: &GlobalArgs) -> Result<Report> {
     let (catalog, _) = open(arguments, global, FetchPassing::Now)?;
     if global.follow {
-        follow(&mut engine, &catalog);
+        follow::stop_on_signal(&catalog);
     }
-    engine.finish(&catalog)
+    read_to_end(&mut engine, &catalog, global, false)
 }
 
-/// Reads until the jobs end or whyred is interrupted.
-fn follow(engine: &mut Engine, catalog: &Arc<Catalog>) {
-    let catalog_to_stop = catalog.clone();
-    signals::on_termination(move |_| catalog_to_stop.stop());
-    engine.watch(catalog, |update| stop_if(is_over(&update)));
-    catalog.stop();
+/// Like `read`, but a signal ends a pipe too, as it ends `-f`. Also returns that signal.
+pub fn read_until_signal(
+    arguments: &[OsString],
+    global: &GlobalArgs,
+    fail_fast: bool,
+) -> Result<(Report, Option<Signal>)> {
+    let mut engine = engine(global, Some(Config::load()?.rules));
+    let (catalog, _) = open(arguments, global, FetchPassing::Now)?;
+    let may_be_live = global.follow || catalog.read(|contents| contents.has_stream);
+    let signal = may_be_live.then(|| follow::stop_on_signal(&catalog));
+    let report = read_to_end(&mut engine, &catalog, global, fail_fast)?;
+    Ok((report, signal.and_then(|signal| signal.get().copied())))
 }
 
-fn is_over(update: &Update) -> bool {
-    // A CI or a pipe says when it is over.
-    if update.sources.running_sources == 0 || update.sources.fatal.is_some() {
-        return true;
+fn read_to_end(
+    engine: &mut Engine,
+    catalog: &Arc<Catalog>,
+    global: &GlobalArgs,
+    fail_fast: bool,
+) -> Result<Report> {
+    let mut bell = Bell::new(global.bell);
+    if global.follow || bell.is_on() {
+        follow::until_over(engine, catalog, fail_fast, &mut bell);
     }
-    // A file has no end signal, and only goes quiet.
-    let report = &update.report;
-    let any_log_is = |activity| report.logs.iter().any(|log| log.activity == activity);
-    let is_quiet = any_log_is(LogActivity::Quiet) && !any_log_is(LogActivity::Writing);
-    let mut jobs = report.runs.cells();
-    report.complete && is_quiet && jobs.all(|(_, job)| job.status != Status::Running)
+    let report = engine.finish(catalog)?;
+    bell.ring_for(&report);
+    Ok(report)
 }
 
 /// Warns on standard error of each part that could not be read. Returns whether there is any.
@@ -108,6 +117,10 @@ pub fn open(
         );
     }
 
+    let is_path = |input: &Input| matches!(input, Input::Path(_));
+    if global.pid.is_some() && !(global.follow && inputs.iter().any(is_path)) {
+        bail!("--pid is for a file or a folder that -f follows");
+    }
     if global.history > 0 && !inputs.iter().any(is_of_ci) {
         catalog.remark("--history", "it adds runs only to `@` or a CI's URL");
     }
@@ -153,6 +166,7 @@ fn options(global: &GlobalArgs, passing: FetchPassing) -> source::SourceOptions 
     source::SourceOptions {
         base: BaseWanted::No,
         follow: global.follow,
+        writer_id: global.pid,
         history: global.history,
         limits: Limits {
             expanded: global.max_expanded,

@@ -52,6 +52,9 @@ pub struct GlobalArgs {
     /// Follow a growing file or folder
     #[arg(short, long, global = true)]
     pub follow: bool,
+    /// With -f: the build is over when this process is
+    #[arg(long, global = true, value_name = "PID", value_parser = clap::value_parser!(u32).range(1..))]
+    pub pid: Option<u32>,
     /// Take several files as reruns of one job, or as jobs of one run
     #[arg(long = "as", global = true, value_name = "READING")]
     pub grouping: Option<Grouping>,
@@ -73,7 +76,7 @@ pub struct GlobalArgs {
     /// Open the recorded runs of this command, by its number in `whyred runs`
     #[arg(long, global = true, value_name = "N")]
     pub recorded: Option<usize>,
-    /// Ring the terminal's bell at a live build's first error
+    /// Ring the terminal's bell and send its notification at a live build's first error, and at its end
     #[arg(long, global = true)]
     pub bell: bool,
     /// Draw with ASCII only. This is the default where the locale is not UTF-8
@@ -123,6 +126,9 @@ pub struct RunArgs {
     /// Run the command again whenever a source file is saved
     #[arg(short, long)]
     pub watch: bool,
+    /// Like --watch, for saves in this folder only; may be repeated
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub watch_path: Vec<PathBuf>,
     /// Keep no record of this run
     #[arg(long)]
     pub no_record: bool,
@@ -153,6 +159,12 @@ pub struct ReportArgs {
     /// Print the warnings by flag or rule and by file, the new ones first
     #[arg(long, group = "table")]
     pub warnings: bool,
+    /// Print the slowest steps, tests and targets, the longest silences, and what got slower
+    #[arg(long, group = "table")]
+    pub times: bool,
+    /// With -f: report at the first failed job, without waiting for the others
+    #[arg(long)]
+    pub fail_fast: bool,
     /// The most bytes that the Markdown report may take. What is worth least is left out
     #[arg(long, value_name = "BYTES", value_parser = size, conflicts_with = "table")]
     pub budget: Option<u64>,

@@ -10,17 +10,20 @@ use anyhow::Result;
 use super::analyse;
 use super::args::GlobalArgs;
 use super::config::Config;
+use crate::buffer::arrivals;
 use crate::engine::Report;
 use crate::history::Cell;
 use crate::model::{Status, StatusFrom};
 use crate::render::paint::{Paint, TextStyle};
-use crate::render::{StatusIcon, words};
+use crate::render::{StatusIcon, waiting, words};
+use crate::search::times::waiting::silent_seconds;
 use crate::source::build::LocalBuild;
 use crate::source::{Catalog, FetchPassing};
 use crate::text::width::clip;
 use crate::tui::{self, Capabilities, ExplorerExit, ExplorerSettings, RequestedLine};
 
 const LONGEST_MESSAGE: usize = 300;
+const MOST_WAITING_ROWS: usize = 6;
 /// Fewer bytes are scanned before anyone could read a provisional cause.
 const LONG_SCAN: u64 = 32 << 20;
 
@@ -74,11 +77,38 @@ pub fn explore(
         ExplorerExit::Signal { status } => Ok(status),
         ExplorerExit::Quit { report, cell } => {
             if config.prints_summary && report.complete {
+                write_waiting(&report, cell, paint, out)?;
                 write_summary(&report, cell, paint, out)?;
             }
             Ok(0)
         }
     }
+}
+
+/// Prints what the job on screen was waiting for, if it was stopped or has gone silent.
+fn write_waiting(report: &Report, cell: Cell, paint: Paint, out: &mut dyn Write) -> io::Result<()> {
+    let Some(job) = report.runs.job(cell) else {
+        return Ok(());
+    };
+    if !job.was_stopped && silent_seconds(report, job, arrivals::now()).is_none() {
+        return Ok(());
+    }
+    let columns = paint
+        .columns
+        .unwrap_or(LONGEST_MESSAGE)
+        .saturating_sub("  ".len());
+    let rows = waiting::rows(&waiting::of_job(report, cell), MOST_WAITING_ROWS, columns);
+    for (index, row) in rows.iter().enumerate() {
+        let icon = StatusIcon::Status(job.status);
+        let sign = if index == 0 { icon.sign() } else { " " };
+        writeln!(
+            out,
+            "{} {}",
+            paint.with(icon, sign),
+            paint.with(TextStyle::Yellow, row)
+        )?;
+    }
+    out.flush()
 }
 
 /// Prints the cause of the job that was on screen if that failed, or else of a failed job in the same run.

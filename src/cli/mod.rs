@@ -6,6 +6,7 @@ mod completions;
 mod config;
 mod diff;
 mod explore;
+mod follow;
 mod grep;
 mod report;
 mod rules;

@@ -20,6 +20,7 @@ pub fn run(
     }
     let tables = [
         (args.tests, "--tests", Subject::Tests),
+        (args.times, "--times", Subject::Times),
         (args.triage, "--triage", Subject::Triage),
         (args.warnings, "--warnings", Subject::Warnings),
     ];
@@ -29,7 +30,10 @@ pub fn run(
     {
         bail!("{flag} is for --format text, markdown or json");
     }
-    let report = analyse::read(&args.inputs.inputs, global)?;
+    if args.fail_fast && !global.follow {
+        bail!("--fail-fast is for a build that -f follows");
+    }
+    let (report, signal) = analyse::read_until_signal(&args.inputs.inputs, global, args.fail_fast)?;
     // Notes go to standard error, since an editor would take one in the list for an entry.
     if args.format == Format::Quickfix {
         analyse::warn_of_unread(&report);
@@ -52,7 +56,10 @@ pub fn run(
     let has_failed = report.runs.has_failed();
     // The process is about to end, and freeing a report and its rules takes milliseconds.
     std::mem::forget(report);
-    if args.check && has_failed {
+    // Ctrl-C is a usual end of `-f`, but leaves any other input half read.
+    if let Some(signal) = signal.filter(|_| !global.follow) {
+        Ok(signal.exit_status())
+    } else if args.check && has_failed {
         Ok(1)
     } else if args.check && is_partly_unread {
         Ok(2)

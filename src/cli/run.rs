@@ -9,6 +9,7 @@ use anyhow::Result;
 use super::args::{GlobalArgs, RunArgs};
 use super::config::Config;
 use super::explore::{ExplorerInput, explore};
+use super::follow::{self, Bell};
 use super::{analyse, warn};
 use crate::engine::{Engine, Report, stop_if};
 use crate::model::{LogId, Status};
@@ -35,8 +36,10 @@ pub fn run(args: RunArgs, global: &GlobalArgs, paint: Paint, out: &mut dyn Write
     analyse::open_against(&catalog, BASE_ORDER, global, FetchPassing::Now)?;
 
     let is_interactive = tui::is_available();
-    let reruns_on_save = args.watch;
-    let watch = reruns_on_save.then(Watch::new).transpose()?;
+    let reruns_on_save = args.watch || !args.watch_path.is_empty();
+    let watch = reruns_on_save
+        .then(|| Watch::new(&args.watch_path))
+        .transpose()?;
     let build = LocalBuild::new(catalog.clone(), settings(args, is_interactive));
     if !is_interactive {
         pass_on_signals(build.clone(), catalog.clone(), reruns_on_save);
@@ -64,9 +67,14 @@ pub fn run(args: RunArgs, global: &GlobalArgs, paint: Paint, out: &mut dyn Write
         return Ok(status);
     }
     let mut engine = analyse::engine(global, Some(config.rules)).with_run_cache(config.cache_key);
+    let mut bell = Bell::new(global.bell);
     if reruns_on_save {
-        report_each_run(&mut engine, &catalog, paint, out);
+        report_each_run(&mut engine, &catalog, &mut bell, paint, out);
         return Ok(build.end());
+    }
+    if bell.is_on() {
+        let fail_fast = false;
+        follow::until_over(&mut engine, &catalog, fail_fast, &mut bell);
     }
     let finished = engine.finish(&catalog)?;
     // The command's status stands even if nobody reads the report.
@@ -129,7 +137,13 @@ fn report_start_error(program: &str, error: &io::Error) -> u8 {
 }
 
 /// Prints a report after each run, until whyred is interrupted or its output is closed.
-fn report_each_run(engine: &mut Engine, catalog: &Catalog, paint: Paint, out: &mut dyn Write) {
+fn report_each_run(
+    engine: &mut Engine,
+    catalog: &Catalog,
+    bell: &mut Bell,
+    paint: Paint,
+    out: &mut dyn Write,
+) {
     let mut reported = None;
     let mut named = None;
     let mut notices = 0;
@@ -137,6 +151,7 @@ fn report_each_run(engine: &mut Engine, catalog: &Catalog, paint: Paint, out: &m
         if catalog.is_stopped() {
             return ControlFlow::Break(());
         }
+        bell.ring_for(&update.report);
         if let Some(notice) = &update.sources.notice
             && notices != update.sources.notice_count
         {

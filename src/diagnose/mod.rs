@@ -1,6 +1,6 @@
 //! From a job's lines to its findings and its cause. Nothing here knows a provider or a tool by name.
 //!
-//! Each folder uses only those before it: `runners`, `extract`, `score`, `link`, `rank`, `reproduce`.
+//! Each folder uses only those before it: `runners`, `extract`, `score`, `link`, `rank`, `work`, `reproduce`.
 
 mod checkpoints;
 mod extract;
@@ -20,11 +20,12 @@ mod termination;
 #[cfg(test)]
 mod tests;
 mod warnings;
+mod work;
 
 use std::sync::Arc;
 
 use crate::line::Position;
-use crate::model::{Diagnosis, Job, Span, Status};
+use crate::model::{Diagnosis, Finding, Job, Kind, Span, Status};
 use crate::rules::{JobText, Rules};
 use checkpoints::Checkpoints;
 use extract::{Extractor, Selection};
@@ -38,9 +39,12 @@ pub use extract::{symbols, volatile};
 pub use facts::Facts;
 pub use link::Baseline;
 pub use reproduce::{Unselectable, add_commands, only_failed_tests};
-pub use runners::{ANY_RUNNER, RunnerId, RunnerSummary, TargetOutcome, TargetOutcomes};
+pub use runners::{
+    ANY_RUNNER, RunnerId, RunnerSummary, TargetOutcome, TargetOutcomes, read_test_times,
+};
 pub use target_outcomes::{TargetIndex, WantedTargets, outcomes_of};
 pub use warnings::{Warning, read_warnings};
+pub use work::{has_closed, read_work, test_on_unfinished_line, unended_targets};
 
 /// What a diagnosis leaves for the next one of the same job, so that an append costs what it adds.
 pub struct Resumption {
@@ -196,8 +200,15 @@ fn conclude<'a>(
         script = reproduce::add_commands(text, rules, tests.as_ref(), &mut findings);
         muted = muted::muted_errors(text, rules).map(Box::new);
     }
+    let is_timeout = |cause: &Finding| status == Status::Failed && cause.kind == Kind::Timeout;
+    let mut unfinished_targets = Vec::new();
+    if text.job.was_cut_short() || findings.first().is_some_and(is_timeout) {
+        unfinished_targets = unended_targets(text, rules);
+        unfinished_targets.retain(|target| !target.is_estimate);
+    }
     Diagnosis {
         stopped,
+        unfinished_targets: unfinished_targets.into(),
         script,
         muted,
         tests: tests.map(Arc::new),

@@ -107,7 +107,7 @@ pub fn explain_unfinished(findings: &mut [Finding], tests: &mut Tests) {
         return;
     };
     let error = Arc::new(TestError::of(finding));
-    let unfinished: FxHashSet<&Target> = tests.unfinished.iter().collect();
+    let unfinished: FxHashSet<&Target> = tests.unfinished.iter().map(|test| &test.name).collect();
     for result in &mut tests.results {
         if result.signature.is_none() && unfinished.contains(&result.id) {
             result.signature = Some(finding.signature);

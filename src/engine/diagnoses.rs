@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::arrange::set_running;
 use super::job_cache::{JobCache, JobState, refresh};
 use super::log::Log;
 use super::recorded::read_job;
@@ -15,7 +14,6 @@ use crate::history::{Cell, Runs};
 use crate::line::Position;
 use crate::model::{DiagnosedJob, Diagnosis, Job, LogId, Status, StatusFrom};
 use crate::rules::{JobText, Rules, ScannedLog, ScannedLogs};
-use crate::source::LogActivity;
 
 /// Caches the last report's diagnoses, so that only the jobs that have changed are read again.
 #[derive(Default)]
@@ -27,8 +25,8 @@ pub struct Diagnoser {
     hidden_stops: HiddenStops,
 }
 
-/// A followed file is running while it is written, and has no verdict in between. Its hits are read differently in each
-/// case.
+/// A followed file has no verdict once its build seems over, and is running again if it then grows. Its hits are read
+/// differently in each case.
 struct JobResumptions {
     running: Resumption,
     not_running: Resumption,
@@ -54,7 +52,6 @@ impl JobResumptions {
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct DiagnosisKey {
     job: JobState,
-    is_quiet: bool,
     passing_run: Option<JobState>,
 }
 
@@ -96,7 +93,6 @@ impl Diagnoser {
         let results = pool::map(tasks, |(job, passing_run, mut growing)| {
             let key = DiagnosisKey {
                 job: JobState::of(logs, job),
-                is_quiet: is_quiet(logs, job),
                 passing_run: passing_run.map(|job| JobState::of(logs, job)),
             };
             let resumptions = match &mut growing {
@@ -116,7 +112,7 @@ impl Diagnoser {
         });
         let mut runs = runs.diagnosed(|job| {
             let diagnosis = diagnoses.next().unwrap_or_default();
-            with_settled_status(DiagnosedJob { job, diagnosis }, logs)
+            with_settled_status(DiagnosedJob { job, diagnosis })
         });
         let mut outside_jobs: Vec<Diagnosis> = diagnoses.collect();
         // The list may have taken over the room of all results.
@@ -140,14 +136,7 @@ impl Diagnoser {
         let baseline = passing_run.map(|state| &*self.baselines[state]);
         let excused = baseline.map(Baseline::checksum).unwrap_or_default();
         let read = |text: JobText| diagnose_from(resumptions.of(job), text, rules, baseline);
-        let diagnosis = read_job(logs, job, Part::Diagnosis, excused, read);
-        if !seems_to_run(job, &diagnosis, key.is_quiet) {
-            return diagnosis;
-        }
-        let mut job = job.clone();
-        set_running(&mut job);
-        let text = JobText { job: &job, logs };
-        diagnose_from(resumptions.of(&job), text, rules, None)
+        read_job(logs, job, Part::Diagnosis, excused, read)
     }
 }
 
@@ -185,23 +174,12 @@ fn passing_run(runs: &Runs<Job>, cell: Cell) -> Option<&Job> {
     runs.job(runs.passing_run_of(cell)?)
 }
 
-fn is_quiet(logs: &[Log], job: &Job) -> bool {
-    logs[job.log].activity == LogActivity::Quiet
-}
-
-/// A followed file that has gone quiet is still running, unless it shows that something stopped it.
-fn seems_to_run(job: &Job, diagnosis: &Diagnosis, is_quiet: bool) -> bool {
-    is_quiet && job.status == Status::Unknown && !diagnosis.stopped
-}
-
 /// Gives a status to a job with no verdict, and withdraws a pass in which too few tests ran.
-fn with_settled_status(mut diagnosed: DiagnosedJob, logs: &[Log]) -> DiagnosedJob {
+fn with_settled_status(mut diagnosed: DiagnosedJob) -> DiagnosedJob {
     let ran_too_few = diagnosed.ran_too_few();
     let DiagnosedJob { job, diagnosis } = &mut diagnosed;
     if diagnosis.stopped {
         infer_status(job, Status::Failed);
-    } else if seems_to_run(job, diagnosis, is_quiet(logs, job)) {
-        set_running(job);
     } else if job.status == Status::Passed && ran_too_few {
         infer_status(job, Status::Unknown);
         job.note = Some("not every chosen test ran, so this rerun is no pass".into());
@@ -228,7 +206,7 @@ impl HiddenStops {
             return;
         };
         let trusted = rules.trusted();
-        let undecided = undecided_jobs(logs, runs);
+        let undecided = undecided_jobs(runs);
         let jobs = undecided.iter().map(|(_, job)| job);
         self.scans.catch_up(logs, jobs.clone(), trusted);
         let keyed = jobs.map(|job| (JobState::of(logs, job), job));
@@ -248,17 +226,14 @@ impl HiddenStops {
     }
 }
 
-/// Copies of the jobs with no verdict. A followed file that has gone quiet only seems to be running.
-fn undecided_jobs(logs: &[Log], runs: &Runs) -> Vec<(Cell, Job)> {
-    let mut jobs = Vec::new();
-    for (cell, DiagnosedJob { job, .. }) in runs.cells() {
-        if job.status == Status::Unknown || (job.status == Status::Running && is_quiet(logs, job)) {
-            let mut job = job.clone();
-            job.status = Status::Unknown;
-            jobs.push((cell, job));
-        }
-    }
-    jobs
+/// Copies of the jobs with no verdict.
+fn undecided_jobs(runs: &Runs) -> Vec<(Cell, Job)> {
+    let undecided = runs
+        .cells()
+        .filter(|(_, job)| job.status == Status::Unknown);
+    undecided
+        .map(|(cell, job)| (cell, job.job.clone()))
+        .collect()
 }
 
 /// Scans that were made without the checkout's rules.

@@ -25,7 +25,7 @@ impl JobState {
             let size = is_near_end.then(|| log.buffer.extent().end);
             (log.hits.scan_id(), size).hash(&mut hasher);
         }
-        (job.status, job.delegates, &job.termination).hash(&mut hasher);
+        (job.status, job.delegates, job.was_stopped, &job.termination).hash(&mut hasher);
         for span in job.failed_steps().filter_map(|step| step.span) {
             span.hash(&mut hasher);
         }

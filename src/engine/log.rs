@@ -19,7 +19,7 @@ const DEEPEST_NESTING: usize = 8;
 
 /// Dereferences to its `Annotations`.
 pub struct Log {
-    pub(super) id: LogId,
+    pub id: LogId,
     pub source: String,
     pub buffer: Arc<Buffer>,
     /// The text that rules read: `buffer`, or a copy with the same line numbers in which a console's damage is undone.

@@ -32,7 +32,9 @@ use crate::provider::Outline;
 use crate::remote;
 use crate::rules::Rules;
 use crate::source::checkout::LocalCheckout;
-use crate::source::{self, Catalog, CatalogContents, FetchPassing, LogEntry, SourceOptions};
+use crate::source::{
+    self, Catalog, CatalogContents, FetchPassing, LogActivity, LogEntry, SourceOptions, Writer,
+};
 use arrange::LogRuns;
 use diagnoses::Diagnoser;
 use observe::Observer;
@@ -77,7 +79,7 @@ pub fn open(
             Input::Url(url) => remote::open_url(catalog, input_index, &url, remote_options)?,
             Input::Here(name) => remote::open_here(catalog, input_index, name, remote_options),
             Input::Path(path) if options.follow && source::can_be_followed(&path)? => {
-                source::follow_path(catalog, input_index, path, options.limits);
+                source::follow_path(catalog, input_index, path, options);
             }
             Input::Path(path) if source::is_stream(&path)? => {
                 source::read_stream(catalog, input_index, path, options);
@@ -168,7 +170,7 @@ impl Engine {
                 bail!("{fatal}");
             }
             while !self.advance(&contents, u64::MAX) {}
-            if contents.running_sources == 0 {
+            if contents.running_sources == 0 || contents.is_abandoned {
                 return Ok(self.last_report(&contents));
             }
         }
@@ -347,7 +349,14 @@ impl Engine {
             let is_earlier_run = entry.job.local.is_some() && Some(id) != newest;
             let is_omitted = entry.is_withdrawn || (omits_earlier_runs && is_earlier_run);
             if !is_omitted {
-                let runs = arrange::runs_in_log(id, entry, outline.runs, log.lines);
+                let goes_on = match entry.activity {
+                    LogActivity::Quiet(Writer::Unknown) if concludes => {
+                        !self.scans[id].has_closed(&rules)
+                    }
+                    LogActivity::Quiet(Writer::Gone) => false,
+                    activity => activity.is_live(),
+                };
+                let runs = arrange::runs_in_log(id, entry, outline.runs, log.lines, goes_on);
                 runs_by_log.push(LogRuns { entry, runs });
             }
             report.add_notes_on_log(id, outline.unlisted_steps);

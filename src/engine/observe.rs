@@ -186,8 +186,7 @@ pub fn facts_in(job: &Job, logs: &Vec<Log>, rules: &Rules) -> Facts {
 fn has_ended(job: &Job, logs: &[Log]) -> bool {
     match logs[job.log].activity {
         LogActivity::Writing => false,
-        LogActivity::Quiet => job.status.is_passed_or_failed(),
-        LogActivity::Finished | LogActivity::Deferred => job.status != Status::Running,
+        _ => job.status != Status::Running,
     }
 }
 

@@ -9,10 +9,10 @@ use super::log::Log;
 use super::observe::facts_in;
 use super::recorded::read_job;
 use super::run_cache::Part;
-use crate::diagnose::{Facts, Warning, read_warnings};
+use crate::diagnose::{Facts, Warning, read_warnings, test_on_unfinished_line, unended_targets};
 use crate::history::{self, Cell, History, Runs};
 use crate::model::{
-    DiagnosedJob, Failure, Finding, Job, Kind, LogId, Problem, Run, Status, Target,
+    DiagnosedJob, Failure, Finding, Job, Kind, LogId, Problem, Run, Status, Target, Work,
 };
 use crate::rules::JobText;
 use crate::text::count;
@@ -78,6 +78,20 @@ impl Report {
         let job = self.runs.at(cell);
         let read = |text: JobText| read_warnings(text, &self.logs[job.log].rules);
         read_job(&self.logs, job, Part::Warnings, (), read)
+    }
+
+    /// The tests and targets of a job that began and have not ended. A running job's last lines are read for this.
+    ///
+    /// The last may be an estimate: all that is known of it is that it began last.
+    pub fn unfinished_in(&self, cell: Cell) -> Vec<Work> {
+        let job = self.runs.at(cell);
+        let mut unfinished = Vec::from_iter(job.unfinished().cloned());
+        if job.status == Status::Running {
+            let (text, rules) = (self.text_of(job), &self.logs[job.log].rules);
+            unfinished.extend(test_on_unfinished_line(text, rules));
+            unfinished.extend(unended_targets(text, rules));
+        }
+        unfinished
     }
 
     pub fn text_of<'a>(&'a self, job: &'a Job) -> JobText<'a> {

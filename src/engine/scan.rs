@@ -10,6 +10,7 @@ use super::redraws::{self, Redraws};
 use super::repair::{Damage, Repair, Symptoms};
 use crate::buffer::blocks::Block;
 use crate::buffer::{Buffer, LineStart, Lines, ScanProgress};
+use crate::diagnose::has_closed;
 use crate::line::{BlockText, Envelope, LogText, Wrapping};
 use crate::model::{LogId, Span};
 use crate::provider::{self, LineAndTime, Outline, Provider};
@@ -52,6 +53,8 @@ pub struct Scan {
     next: LineStart,
     /// The buffer as it was when the scan last caught up with it.
     caught_up: Option<BufferState>,
+    /// The length at which the log was last found to end with a closing line, or not to.
+    closing: Option<(u64, bool)>,
 }
 
 enum OutlineState {
@@ -146,6 +149,7 @@ impl Scan {
             learned_while_open: false,
             next: LineStart::START,
             caught_up: None,
+            closing: None,
         }
     }
 
@@ -215,6 +219,15 @@ impl Scan {
     /// Whether the log is closed and scanned to its end.
     pub fn is_finished(&self) -> bool {
         self.buffer.is_closed() && !self.is_behind()
+    }
+
+    /// Whether the lines so far end with the closing line of the outermost tool.
+    pub fn has_closed(&mut self, rules: &Rules) -> bool {
+        let length = self.buffer.extent().end;
+        if self.closing.is_none_or(|(checked, _)| checked != length) {
+            self.closing = Some((length, has_closed(self.scanned().text, rules.wording())));
+        }
+        self.closing == Some((length, true))
     }
 
     pub fn scanned_bytes(&self) -> u64 {

@@ -9,7 +9,7 @@ use super::envelope::{Envelope, VOID_LINE};
 use super::layers::{Layers, Line, Prefixes};
 use super::stream::{Stream, StreamId};
 use crate::buffer::{Buffer, Lines};
-use crate::model::{Finding, LogId, Span, TestResult};
+use crate::model::{Finding, LogId, Moment, PlaceInLine, Span, TestResult};
 use crate::text::redraw::Overwritten;
 
 const CACHED_LINES: usize = 32;
@@ -78,6 +78,15 @@ impl Position {
     }
 
     /// The span of this line alone.
+    pub fn of_moment(Moment { log, line, .. }: Moment) -> Self {
+        Self { log, line }
+    }
+
+    pub fn moment(self, place: PlaceInLine) -> Moment {
+        let Self { log, line } = self;
+        Moment { log, line, place }
+    }
+
     pub fn as_span(self) -> Span {
         Span {
             log: self.log,

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::finding::{Finding, Role};
 use super::run::{Job, LogId, Status};
-use super::tests::{Target, TestResult, Tests};
+use super::tests::{TestResult, Tests};
+use super::work::Work;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Diagnosis {
@@ -22,6 +23,8 @@ pub struct Diagnosis {
     /// The script or the command in which the job failed.
     pub script: Option<Arc<str>>,
     pub tests: Option<Arc<Tests>>,
+    /// For a job that was cut short: the build targets that it was working on.
+    pub unfinished_targets: Box<[Work]>,
     /// How many findings are counted but not listed.
     pub omitted: u64,
     /// The omitted errors that had a part in the failure, in order of signature.
@@ -112,9 +115,10 @@ impl DiagnosedJob {
         self.tests()?.result_of(id)
     }
 
-    /// The tests that began and have not ended.
-    pub fn unfinished(&self) -> &[Target] {
-        self.tests().map_or(&[], |tests| &tests.unfinished)
+    /// The tests that began and have not ended, and then the `unfinished_targets`.
+    pub fn unfinished(&self) -> impl Iterator<Item = &Work> {
+        let tests = self.tests().into_iter().flat_map(|tests| &tests.unfinished);
+        tests.chain(&self.diagnosis.unfinished_targets)
     }
 
     /// Whether this is a partial run whose count of tests shows that some of the chosen ones did not run.
@@ -136,13 +140,10 @@ impl DiagnosedJob {
         }
         match self.status {
             Status::Failed => !finding.is_incidental(),
-            Status::Running => !finding.guess && !self.is_in_passed_step(finding),
+            Status::Running => {
+                !finding.guess && !self.has_passed_at(finding.extent.log, finding.line)
+            }
             _ => false,
         }
-    }
-
-    fn is_in_passed_step(&self, finding: &Finding) -> bool {
-        let innermost = self.steps_at(finding.extent.log, finding.line).pop();
-        innermost.is_some_and(|step| step.status == Status::Passed)
     }
 }

@@ -37,6 +37,8 @@ pub struct JobFacts {
     pub fallback_name: Option<String>,
     pub status: Option<KnownStatus>,
     pub termination: Option<Termination>,
+    /// See `Job::was_stopped`.
+    pub was_stopped: bool,
     pub seconds: Option<f64>,
     pub machine: Option<Arc<str>>,
     pub local: Option<Arc<LocalCommand>>,

@@ -8,7 +8,7 @@ use super::reproduce::Reproduce;
 use super::run::Span;
 use super::stored::interned;
 use super::tests::Target;
-use crate::text::path::file_name;
+use crate::text::path::{file_name, telling_end};
 
 /// In the order in which findings are ranked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -88,10 +88,10 @@ impl Location {
         file_name(&self.file)
     }
 
-    /// The file's name and the line, without the folders.
+    /// The file's name and the line. A name that many files share keeps the folders that tell them apart.
     pub fn short(&self) -> String {
         Self {
-            file: self.file_name().to_owned(),
+            file: telling_end(self.path.as_ref().unwrap_or(&self.file)).to_owned(),
             path: None,
             line: self.line,
             column: None,

@@ -8,6 +8,7 @@ mod reproduce;
 mod run;
 pub(crate) mod stored;
 mod tests;
+mod work;
 
 pub use diagnosis::{DiagnosedJob, Diagnosis, Headline, Muted, Unlisted};
 pub(crate) use facts::is_commit;
@@ -21,12 +22,13 @@ pub use failure::{
 pub use finding::{
     Finding, Frame, Kind, Location, Occurrence, Reason, Role, Score, Tier, Values, Via,
 };
-pub use reproduce::{LocalCommand, Partial, Reproduce};
+pub use reproduce::{LocalCommand, Partial, Process, Reproduce};
 pub use run::{
     Axis, Fold, Job, JobFamily, LogId, NestedStep, Run, Span, Status, StatusFrom, Step,
     Termination, TerminationKind,
 };
 pub use tests::{Counts, Target, TestError, TestResult, TestStatus, Tests};
+pub use work::{Moment, PlaceInLine, Work};
 
 /// Seconds since 1970.
 pub type Time = f64;

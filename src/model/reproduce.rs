@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::Time;
 use crate::text::shell;
 
 /// The command that shows a finding again. It is made of a log's text, so it is shown and copied but never run.
@@ -28,13 +29,25 @@ impl fmt::Display for Reproduce {
 }
 
 /// A command that whyred ran itself.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LocalCommand {
     pub words: Vec<String>,
     pub directory: String,
     pub partial: Option<Partial>,
     /// A checksum of the environment and of the settings files that git ignores. `None` if there is none to compare.
     pub setup: Option<String>,
+    /// The innermost processes: while the command runs, those of its latest silence, and then those that it was
+    /// stopped in.
+    pub processes: Vec<Process>,
+}
+
+/// A process of a local build.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Process {
+    pub id: i32,
+    /// With its secrets masked, since the log need not show them.
+    pub command: String,
+    pub started: Time,
 }
 
 /// A run of only some of a command's tests.

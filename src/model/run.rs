@@ -161,6 +161,8 @@ pub struct Job {
     pub may_fail: bool,
     /// The log shows that a time limit or a lost machine ended the job, which some CIs call a cancellation.
     pub was_cut_off: bool,
+    /// An interrupt or a time limit ended the job, or the reading of its log, while whyred watched it.
+    pub was_stopped: bool,
     pub termination: Option<Box<Termination>>,
     /// In the log's order.
     pub checkouts: Vec<Checkout>,
@@ -190,6 +192,13 @@ impl Job {
         self.local.is_none() && !self.steps.is_empty()
     }
 
+    /// Whether something other than its own work ended the job.
+    pub fn was_cut_short(&self) -> bool {
+        let is_cut_off = |termination: &Termination| termination.kind != TerminationKind::Error;
+        let was_cut_off = self.was_cut_off || self.termination.as_deref().is_some_and(is_cut_off);
+        was_cut_off || self.was_stopped || self.status == Status::Cancelled
+    }
+
     /// A partial run says nothing of what it left out.
     pub fn has_passed_whole(&self) -> bool {
         self.status == Status::Passed && self.partial().is_none()
@@ -212,6 +221,16 @@ impl Job {
             level = &step.steps;
         }
         path
+    }
+
+    /// Whether a line of the job is in a step that passed, or the whole job did.
+    pub fn has_passed_at(&self, log: LogId, line: u64) -> bool {
+        let has_step_passed = || {
+            self.steps_at(log, line)
+                .pop()
+                .is_some_and(|step| step.status == Status::Passed)
+        };
+        self.holds(log, line) && (self.status == Status::Passed || has_step_passed())
     }
 
     /// The innermost failed steps, without those that yield to another.

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::finding::{Finding, Values};
 use super::run::{LogId, Span};
+use super::work::Work;
 
 /// A thing that failed: a test by its full id, an object file, a task, a package.
 pub type Target = Arc<str>;
@@ -129,7 +130,7 @@ pub struct Tests {
     /// The failed and flaky tests, in the log's order.
     pub results: Vec<TestResult>,
     /// The tests that began and have not ended. In a job that has ended badly they are among the failed.
-    pub unfinished: Vec<Target>,
+    pub unfinished: Vec<Work>,
     /// Commands and folders that tests printed. They do not show how the job was run.
     pub quoted_hints: Vec<Span>,
     /// Every failed test is in `results`, and none is only counted.

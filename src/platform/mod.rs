@@ -2,6 +2,7 @@
 
 pub mod child;
 pub mod files;
+pub mod processes;
 pub mod programs;
 pub mod signals;
 pub mod terminal;

@@ -12,6 +12,18 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
     Command::new(program)
 }
 
+/// The user's shell, set to run `line`.
+pub fn shell_command(line: &str) -> Command {
+    let (variable, usual, flag) = match cfg!(windows) {
+        true => ("COMSPEC", "cmd", "/C"),
+        false => ("SHELL", "sh", "-c"),
+    };
+    let shell = std::env::var_os(variable).filter(|shell| !shell.is_empty());
+    let mut command = Command::new(shell.unwrap_or(usual.into()));
+    command.args([flag, line]);
+    command
+}
+
 /// Splits a setting such as `code --wait` into words. `None` if a quote is not closed.
 pub fn split_words(setting: &str) -> Option<Vec<String>> {
     if cfg!(windows) {

@@ -1,5 +1,6 @@
 //! A report as text, Markdown, JSON and quickfix, and the words that those share with the explorer.
 
+pub mod alerts;
 pub mod attribution;
 pub mod comparison;
 pub mod excerpt;
@@ -14,7 +15,9 @@ mod status_icon;
 mod tests_by_runs;
 pub mod text;
 pub mod timeline;
+pub mod times;
 pub mod triage;
+pub mod waiting;
 pub mod warnings;
 pub mod words;
 
@@ -47,6 +50,7 @@ pub enum Subject {
     #[default]
     Failures,
     Tests,
+    Times,
     Triage,
     Warnings,
 }
@@ -75,6 +79,7 @@ pub fn write(report: &Report, options: &ReportOptions, out: &mut dyn Write) -> i
     match options.subject {
         Subject::Failures => write_failures(report, options, out),
         Subject::Tests => tests_by_runs::write(report, options.format, options.paint, out),
+        Subject::Times => times::write(report, options, out),
         Subject::Triage => triage::write(report, options, out),
         Subject::Warnings => warnings::write(report, options, out),
     }

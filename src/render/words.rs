@@ -195,25 +195,6 @@ pub fn tests<'a>(jobs: impl IntoIterator<Item = &'a DiagnosedJob>) -> Option<Str
     Some(sentence)
 }
 
-/// Such as `never ended: unit.pool`, for the jobs that are over.
-pub fn unfinished<'a>(jobs: impl IntoIterator<Item = &'a DiagnosedJob>) -> Option<String> {
-    const MOST_NAMED: usize = 3;
-    let ended = jobs.into_iter().filter(|job| job.status != Status::Running);
-    let ids: Vec<&str> = ended
-        .flat_map(DiagnosedJob::unfinished)
-        .map(|id| &**id)
-        .collect();
-    let (named, rest) = ids.split_at(ids.len().min(MOST_NAMED));
-    if named.is_empty() {
-        return None;
-    }
-    let mut sentence = format!("never ended: {}", named.join(", "));
-    if !rest.is_empty() {
-        sentence += &format!(" and {} more", rest.len());
-    }
-    Some(sentence)
-}
-
 /// Such as `at least 2 reasons`, where several tests `failed`.
 fn reasons(all: &[&Tests], failed: u64) -> Option<String> {
     let results = all.iter().flat_map(|tests| &tests.results);

@@ -282,6 +282,17 @@ impl<'a> Groups<'a> {
         self.sum(name).unwrap_or(0)
     }
 
+    /// The duration in the groups `minutes`, `seconds` and `millis`. `None` if none of them is a number.
+    pub fn seconds(&self) -> Option<f64> {
+        let number = |name| self.get(name)?.replace(',', ".").parse::<f64>().ok();
+        let parts = [
+            number("minutes").map(|minutes| minutes * 60.0),
+            number("seconds"),
+            number("millis").map(|millis| millis / 1000.0),
+        ];
+        parts.into_iter().flatten().reduce(|sum, part| sum + part)
+    }
+
     pub fn push(&mut self, name: &'a str, text: &str) {
         let text = text.trim().to_owned();
         if !text.is_empty() {

@@ -28,6 +28,12 @@ pub enum PhraseRole {
     Values,
     /// A line that says that a target is built.
     Built,
+    /// A line that says when a target or a test begins or ends, or how long it took. Its groups say which.
+    Work,
+    /// A line that shows that the tool `name` has begun.
+    Opening,
+    /// The last line of the tool `name`, except for its `body`. With no name, it is the last line of the whole build.
+    Closing,
     /// A line of a trace whose group `message` is the underlying error, as in `Caused by: ...`.
     CausedBy,
     /// The line between two chained tracebacks, of which the first is the underlying error.
@@ -104,11 +110,11 @@ pub struct Phrase {
     /// For a section, values or a version: the highest comes first.
     #[serde(default)]
     pub precedence: u8,
-    /// For an aside: its label in the fold. For a version, a machine or a warning: a template for its name.
+    /// For an aside: its label in the fold. For a version, a machine or a warning: a template for its name. For an opening or a closing: the tool.
     pub name: Option<String>,
     /// For a version: matches each entry on a line that lists several. For flags: matches a flag worth keeping.
     pub items: Option<Pattern>,
-    /// For an aside: matches the lines that continue it.
+    /// For an aside or a closing: matches the lines that continue it.
     pub body: Option<Pattern>,
     /// For an aside: quoted source lines and their carets continue it too.
     #[serde(default)]

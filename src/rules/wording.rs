@@ -107,7 +107,8 @@ pub struct PrefixWords {
 impl Wording {
     /// The user's wording, followed by `overrides` if given, or else by the built-in wording.
     pub(super) fn new(users: &Definitions, overrides: Option<&Definitions>) -> Self {
-        let mut by_role: [RolePhrases; PhraseRole::COUNT] = Default::default();
+        let mut by_role: [RolePhrases; PhraseRole::COUNT] =
+            std::array::from_fn(|_| RolePhrases::default());
         let mut built_in = Definitions::default();
         if overrides.is_none() {
             let digest: DigestedWording = postcard::from_bytes(BUILT_IN).expect(IS_TESTED);
@@ -223,9 +224,11 @@ impl Wording {
         self.has(PhraseRole::Cleanup, text)
     }
 
-    /// How far a progress line says that the build is, such as `12/340` or `42%`.
+    /// How far a line says that the build is, such as `12/340` or `42%`.
     pub fn reached(&self, text: &str) -> Option<String> {
+        let in_work = || self.group(PhraseRole::Work, text, "reached");
         self.group(PhraseRole::Progress, text, "reached")
+            .or_else(in_work)
     }
 
     /// The kind of stack frame that a line is.

@@ -63,6 +63,11 @@ impl Search {
         }
     }
 
+    /// `None` until the search's thread has made it.
+    pub fn line_filter(&self) -> Option<Arc<dyn LineFilter>> {
+        self.shared.filter.get().cloned()
+    }
+
     /// Asks the thread to search the indexed part of `logs`, in that order.
     pub fn cover(&self, report: &Arc<Report>, logs: Vec<LogId>) {
         let report = report.clone();
@@ -185,11 +190,7 @@ type BlockKey = (LogId, Range<u64>);
 
 /// The lines of the hits in a block that has been counted.
 fn hits_in_block(filter: &dyn LineFilter, log: &Log, block: &Range<LineStart>) -> Vec<u64> {
-    let find_hits = |(): &mut (), block: &Block| {
-        let mut indexes = Vec::new();
-        filter.filter_block(log, block, &mut |index, _| indexes.push(index));
-        indexes
-    };
+    let find_hits = |(): &mut (), block: &Block| filter.kept_in(log, block);
     let mut lines = Vec::new();
     let take = |range: Range<LineStart>, indexes: Vec<u32>| {
         for index in indexes {

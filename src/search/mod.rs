@@ -1,21 +1,26 @@
 //! Selects lines of logs: by a pattern, by their stream, or by being new. Also compares two jobs, and
-//! finds long silences and warnings.
+//! finds warnings and where the time went.
 
 pub mod alignment;
+mod alike;
 mod background;
 mod commands;
 pub mod diff;
+pub mod export;
 mod pattern;
 mod prefilter;
 pub mod setup_diff;
-pub mod silences;
+pub mod times;
 pub mod warnings;
+
+use std::sync::Arc;
 
 use crate::buffer::blocks::Block;
 use crate::engine::{Log, Report};
 use crate::history::Cell;
 use crate::model::Span;
 
+pub use alike::UnlikeFilter;
 pub use background::{Lookup, Search};
 pub use pattern::{Case, Query, SearchPattern, pattern_for};
 
@@ -23,6 +28,34 @@ pub use pattern::{Case, Query, SearchPattern, pattern_for};
 pub trait LineFilter: Send + Sync {
     /// Calls `keep` with the index in the block and the visible text of each line that passes.
     fn filter_block(&self, log: &Log, block: &Block, keep: &mut dyn FnMut(u32, &str));
+
+    /// The indexes in the block of the lines that pass, in order.
+    fn kept_in(&self, log: &Log, block: &Block) -> Vec<u32> {
+        let mut indexes = Vec::new();
+        self.filter_block(log, block, &mut |index, _| indexes.push(index));
+        indexes
+    }
+}
+
+/// Selects the lines that each of its filters does.
+pub struct AllFilters(pub Vec<Arc<dyn LineFilter>>);
+
+impl LineFilter for AllFilters {
+    fn filter_block(&self, log: &Log, block: &Block, keep: &mut dyn FnMut(u32, &str)) {
+        let Some((last, earlier)) = self.0.split_last() else {
+            return;
+        };
+        let kept_by_earlier =
+            Vec::from_iter(earlier.iter().map(|filter| filter.kept_in(log, block)));
+        last.filter_block(log, block, &mut |index, text| {
+            if kept_by_earlier
+                .iter()
+                .all(|kept| kept.binary_search(&index).is_ok())
+            {
+                keep(index, text);
+            }
+        });
+    }
 }
 
 pub struct StreamFilter {

@@ -34,9 +34,26 @@ pub enum LogActivity {
     /// The build is known to be running.
     Writing,
     /// A followed file has stopped growing. Its build may be over, or only silent.
-    Quiet,
+    Quiet(Writer),
     /// A log that is not read until it is wanted: a remote one, or an earlier run whose diagnosis is cached.
     Deferred,
+}
+
+impl LogActivity {
+    pub fn is_live(self) -> bool {
+        matches!(self, Self::Writing | Self::Quiet(_))
+    }
+}
+
+/// What is known of the processes that write a followed file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Writer {
+    #[default]
+    Unknown,
+    /// The build goes on, whatever its last line says.
+    Working,
+    /// The build is over.
+    Gone,
 }
 
 /// A log, and what its source knows about it. The logs of a folder or an archive share the facts that are equal.
@@ -100,6 +117,8 @@ pub struct CatalogContents {
     pub running_sources: usize,
     /// How many of those are reading files that are already whole.
     pub file_readers: usize,
+    /// Some input is a pipe or a device.
+    pub has_stream: bool,
     /// A source's current task, such as a download.
     pub current_task: Option<String>,
     /// The latest event to tell the user about, such as a log rotation.
@@ -108,6 +127,8 @@ pub struct CatalogContents {
     pub notice_count: usize,
     /// Under `--watch`: describes the files that changed since the latest run began, but triggered no new run.
     pub ignored_changes: Option<String>,
+    /// The sources that still run are no longer waited for.
+    pub is_abandoned: bool,
     /// Why an input could not be read at all.
     pub fatal: Option<String>,
     /// Incremented on every change.
@@ -235,6 +256,34 @@ impl Catalog {
     pub fn stop(&self) {
         self.requests.lock().stop = true;
         self.requested.notify_all();
+    }
+
+    /// Notes in each live log that a signal has stopped its reading, and maybe its build.
+    pub fn note_signal(&self) {
+        self.change(|contents| {
+            for entry in contents
+                .entries
+                .iter_mut()
+                .filter(|entry| entry.activity.is_live())
+            {
+                Arc::make_mut(&mut Arc::make_mut(entry).job).was_stopped = true;
+            }
+        });
+    }
+
+    /// Ends every log where it is. A source that waits for a pipe cannot be asked to stop.
+    pub fn abandon(&self) {
+        self.change(|contents| {
+            contents.is_abandoned = true;
+            for entry in contents
+                .entries
+                .iter_mut()
+                .filter(|entry| entry.activity.is_live())
+            {
+                entry.buffer.note_arrival();
+                Arc::make_mut(entry).finish();
+            }
+        });
     }
 
     pub fn is_stopped(&self) -> bool {

@@ -8,8 +8,10 @@ use std::time::{Duration, Instant, SystemTime};
 use encoding_rs::{Decoder, Encoding};
 use flate2::{Crc, CrcReader};
 
-use super::catalog::{Catalog, LogActivity};
+use super::catalog::{Catalog, LogActivity, Writer};
+use super::writers::FileWriters;
 use crate::buffer::Buffer;
+use crate::buffer::arrivals::{self, Arrival};
 use crate::model::LogId;
 use crate::platform::files::FileId;
 use crate::text::encoding;
@@ -18,6 +20,8 @@ use crate::text::encoding;
 const QUIET_AFTER: Duration = Duration::from_millis(1500);
 /// A file that was last modified this long ago is quiet at once. The margin allows for another machine's clock.
 const LONG_FINISHED: Duration = Duration::from_secs(30);
+/// A file that is found this old, and that nobody has open, is the log of a finished build.
+const LONG_ABANDONED: Duration = Duration::from_secs(600);
 /// This many bytes at each end of the copy are compared with the file on every change, to catch most rewrites at once.
 const SAMPLE: usize = 512;
 /// How much of one file is copied before the other files get a turn.
@@ -49,12 +53,33 @@ pub struct FileCopy {
     /// Set for a file in UTF-16.
     decoder: Option<Decoder>,
     modified: Option<SystemTime>,
-    /// `None` once the file has been reported as quiet.
-    last_growth: Option<Instant>,
+    /// When the file will be quiet, unless it grows.
+    quiet_from: Instant,
+    /// As the catalog has it.
+    activity: LogActivity,
+    age: ContentAge,
+    pub writers: FileWriters,
+}
+
+/// Whether a file's bytes were written while it was followed, so that the times of their arrival are known.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ContentAge {
+    /// The bytes that were there from the start are being copied.
+    CopyingOld,
+    /// Those are copied, and none has come since.
+    OnlyOld,
+    Fresh,
 }
 
 impl FileCopy {
-    pub fn new(log: LogId, buffer: Arc<Buffer>, run: u64, file_id: FileId) -> Self {
+    pub fn new(
+        log: LogId,
+        buffer: Arc<Buffer>,
+        run: u64,
+        file_id: FileId,
+        age: ContentAge,
+        writers: FileWriters,
+    ) -> Self {
         Self {
             log,
             run,
@@ -69,7 +94,10 @@ impl FileCopy {
             next_crc_check: Instant::now(),
             decoder: None,
             modified: None,
-            last_growth: Some(Instant::now()),
+            quiet_from: Instant::now() + QUIET_AFTER,
+            activity: LogActivity::Writing,
+            age,
+            writers,
         }
     }
 
@@ -155,20 +183,65 @@ impl FileCopy {
         self.file_id = FileId::from_metadata(metadata);
         self.modified = metadata.modified().ok();
         let has_more = self.copy_batch(file, catalog)?;
-        let age = self.modified.and_then(|modified| modified.elapsed().ok());
-        if !has_more && age.is_some_and(|age| age >= LONG_FINISHED) {
-            self.last_growth = Instant::now().checked_sub(QUIET_AFTER);
+        if !has_more && self.age == ContentAge::CopyingOld {
+            self.age = ContentAge::OnlyOld;
+            self.note_end_of_old_bytes();
+        }
+        if !has_more && self.is_older_than(LONG_FINISHED) {
+            self.quiet_from = Instant::now();
         }
         Ok(has_more)
     }
 
-    pub fn report_if_quiet(&mut self, catalog: &Catalog) {
-        if self
-            .last_growth
-            .is_some_and(|last_growth| last_growth.elapsed() >= QUIET_AFTER)
-        {
-            self.last_growth = None;
-            catalog.update(self.log, |entry| entry.activity = LogActivity::Quiet);
+    /// The file has been silent since it was last modified.
+    fn note_end_of_old_bytes(&self) {
+        if let Some(modified) = self.modified {
+            self.buffer.add_arrival(Arrival {
+                offset: self.buffer.len(),
+                time: arrivals::seconds_since_1970(modified).min(arrivals::now()),
+            });
+        }
+    }
+
+    fn is_older_than(&self, least: Duration) -> bool {
+        let age = self.modified.and_then(|modified| modified.elapsed().ok());
+        age.is_some_and(|age| age >= least)
+    }
+
+    /// Whether the file has gone quiet, and the catalog does not know yet.
+    pub fn is_turning_quiet(&self) -> bool {
+        self.activity == LogActivity::Writing && Instant::now() >= self.quiet_from
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.activity == LogActivity::Quiet(Writer::Gone)
+    }
+
+    /// What the system's processes have shown.
+    pub fn observed_writer(&self) -> Writer {
+        let is_untouched = self.age == ContentAge::OnlyOld && self.writers.is_unseen();
+        if is_untouched && self.is_older_than(LONG_ABANDONED) {
+            return Writer::Gone;
+        }
+        self.writers.writer
+    }
+
+    pub fn finish(&self, catalog: &Catalog) {
+        if !self.is_over() {
+            self.buffer.note_arrival();
+        }
+        catalog.finish(self.log);
+    }
+
+    pub fn report_if_quiet(&mut self, writer: Writer, catalog: &Catalog) {
+        if Instant::now() >= self.quiet_from {
+            self.report(LogActivity::Quiet(writer), catalog);
+        }
+    }
+
+    pub fn report(&mut self, activity: LogActivity, catalog: &Catalog) {
+        if std::mem::replace(&mut self.activity, activity) != activity {
+            catalog.update(self.log, |entry| entry.activity = activity);
         }
     }
 
@@ -181,6 +254,10 @@ impl FileCopy {
             let count = file.read(&mut chunk)?;
             if count == 0 {
                 return Ok(false);
+            }
+            if self.age != ContentAge::CopyingOld {
+                self.age = ContentAge::Fresh;
+                self.buffer.note_arrival();
             }
             self.append(&chunk[..count])?;
             self.remember(&chunk[..count]);
@@ -216,13 +293,9 @@ impl FileCopy {
     }
 
     fn report_growth(&mut self, catalog: &Catalog) {
-        let was_quiet = self.last_growth.is_none();
-        self.last_growth = Some(Instant::now());
-        if was_quiet {
-            catalog.update(self.log, |entry| entry.activity = LogActivity::Writing);
-        } else {
-            catalog.notify();
-        }
+        self.quiet_from = Instant::now() + QUIET_AFTER;
+        self.report(LogActivity::Writing, catalog);
+        catalog.notify();
     }
 }
 

@@ -12,14 +12,16 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use notify::{RecommendedWatcher, RecursiveMode, Watcher};
+use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
-use super::catalog::{Catalog, LogActivity, LogEntry};
-use super::file_copy::{FileCopy, FileFingerprint};
+use super::catalog::{Catalog, LogActivity, LogEntry, Writer};
+use super::file_copy::{ContentAge, FileCopy, FileFingerprint};
 use super::unpack::{self, Limits};
-use super::{files, label, reason};
+use super::writers::{FileWriters, ProcessTable};
+use super::{SourceOptions, files, label, reason};
 use crate::model::{JobFacts, RunFacts};
 use crate::platform::files::FileId;
+use crate::platform::processes;
 use crate::provider::layout;
 use crate::text::encoding;
 use crate::text::path::last_segment;
@@ -29,19 +31,32 @@ const POLL_INTERVAL: Duration = Duration::from_millis(250);
 /// The pause between polls, so that many small writes are copied together.
 const DEBOUNCE: Duration = Duration::from_millis(2);
 
-pub fn follow(catalog: &Catalog, input_index: usize, path: &Path, limits: Limits) -> Result<()> {
+/// The pause after a look at the system's processes, as a multiple of the time it took.
+const LOOK_PAUSE_FACTOR: u32 = 40;
+const WAITING_FOR_SCRIPT: &str = "waiting for more logs";
+
+pub fn follow(
+    catalog: &Catalog,
+    input_index: usize,
+    path: &Path,
+    options: SourceOptions,
+) -> Result<()> {
+    let limits = options.limits;
+    let mut named_writer = options.writer_id.map(NamedWriter::new);
     let mut waiter = ChangeWaiter::new();
     let mut follower = Follower::new(catalog, input_index, path);
     let mut last_listed: Option<Instant> = None;
     catalog.change(|contents| contents.current_task = Some(format!("waiting for {}", label(path))));
 
     loop {
+        // These are asked before the files are read, so that no last line is missed.
         let is_stopping = catalog.is_stopped();
+        let named = named_writer.as_mut().map(NamedWriter::state);
         let is_folder = path.is_dir();
         waiter.watch(path, is_folder);
         if is_folder {
             let is_listing_due = last_listed.is_none_or(|listed| listed.elapsed() >= POLL_INTERVAL);
-            if is_stopping || is_listing_due {
+            if is_stopping || is_listing_due || named == Some(Writer::Gone) {
                 last_listed = Some(Instant::now());
                 follower.add_folder(limits)?;
             }
@@ -55,14 +70,45 @@ pub fn follow(catalog: &Catalog, input_index: usize, path: &Path, limits: Limits
         let has_more = follower.poll()?;
         if !has_more {
             if is_stopping {
-                for copy in follower.files.values().flatten() {
-                    catalog.finish(copy.log);
+                for copy in follower.copies() {
+                    copy.finish(catalog);
                 }
                 return Ok(());
+            }
+            match named {
+                Some(writer) => follower.report_named_writer(writer)?,
+                None => follower.report_observed_writers(is_folder),
             }
             waiter.wait_for_change();
         }
         thread::sleep(DEBOUNCE);
+    }
+}
+
+/// The process that `--pid` names.
+struct NamedWriter {
+    id: u32,
+    state: Writer,
+    next_look: Instant,
+}
+
+impl NamedWriter {
+    fn new(id: u32) -> Self {
+        Self {
+            id,
+            state: Writer::Working,
+            next_look: Instant::now(),
+        }
+    }
+
+    fn state(&mut self) -> Writer {
+        if self.state == Writer::Working && Instant::now() >= self.next_look {
+            self.next_look = Instant::now() + POLL_INTERVAL;
+            if !processes::is_alive(self.id) {
+                self.state = Writer::Gone;
+            }
+        }
+        self.state
     }
 }
 
@@ -76,6 +122,10 @@ struct Follower<'a> {
     /// Files that were rotated away. One that reappears under a new name is not a new job.
     rotated_away: HashSet<FileFingerprint>,
     newest_run: u64,
+    /// The age of the bytes of a file that is found now.
+    age_of_found: ContentAge,
+    /// When the system's processes are next looked at.
+    next_look: Instant,
 }
 
 impl<'a> Follower<'a> {
@@ -87,6 +137,8 @@ impl<'a> Follower<'a> {
             files: BTreeMap::new(),
             rotated_away: HashSet::new(),
             newest_run: 1,
+            age_of_found: ContentAge::CopyingOld,
+            next_look: Instant::now(),
         }
     }
 
@@ -111,12 +163,64 @@ impl<'a> Follower<'a> {
                 Err(error) if self.can_ignore(path, &error) => {}
                 Err(error) => bail!("{}: {}", path.display(), reason(&error)),
             }
-            if let Some(copy) = copy {
-                copy.report_if_quiet(self.catalog);
-            }
         }
         self.files = files;
+        self.age_of_found = ContentAge::Fresh;
         Ok(any_has_more)
+    }
+
+    fn report_named_writer(&mut self, writer: Writer) -> Result<()> {
+        let mut copies = self.files.values_mut().flatten().peekable();
+        if writer == Writer::Gone && copies.peek().is_none() {
+            bail!(
+                "{}: the process has ended, and wrote no log here",
+                label(self.root)
+            );
+        }
+        for copy in copies {
+            match writer {
+                Writer::Gone => copy.report(LogActivity::Quiet(writer), self.catalog),
+                _ => copy.report_if_quiet(writer, self.catalog),
+            }
+        }
+        self.await_more_logs(writer == Writer::Working);
+        Ok(())
+    }
+
+    fn report_observed_writers(&mut self, is_folder: bool) {
+        let mut copies = Vec::from_iter(self.files.values_mut().flatten());
+        let started = Instant::now();
+        let is_over = |copy: &&mut FileCopy| copy.is_over() && !copy.writers.is_script_busy;
+        let is_due = started >= self.next_look && !copies.iter().all(is_over);
+        if !is_due && !copies.iter().any(|copy| copy.is_turning_quiet()) {
+            return;
+        }
+        let files = copies.iter().map(|copy| copy.writers.file.as_path());
+        let table = ProcessTable::take(&files.collect());
+        self.next_look = started + POLL_INTERVAL.max(started.elapsed() * LOOK_PAUSE_FACTOR);
+        for copy in &mut copies {
+            if let Some(table) = &table {
+                copy.writers.observe(table, !is_folder);
+            }
+        }
+        self.await_more_logs(self.copies().any(|copy| copy.writers.is_script_busy));
+        for copy in self.files.values_mut().flatten() {
+            let writer = table.as_ref().map(|_| copy.observed_writer());
+            copy.report_if_quiet(writer.unwrap_or_default(), self.catalog);
+        }
+    }
+
+    fn copies(&self) -> impl Iterator<Item = &FileCopy> {
+        self.files.values().flatten()
+    }
+
+    /// A folder is not complete while the script that fills it runs, even if each log in it is.
+    fn await_more_logs(&self, is_wanted: bool) {
+        let task = is_wanted.then(|| WAITING_FOR_SCRIPT.to_owned());
+        let is_changed = self.catalog.read(|contents| contents.current_task != task);
+        if self.root.is_dir() && self.copies().next().is_some() && is_changed {
+            self.catalog.change(|contents| contents.current_task = task);
+        }
     }
 
     fn can_ignore(&self, path: &Path, error: &io::Error) -> bool {
@@ -191,7 +295,7 @@ impl<'a> Follower<'a> {
         Ok(self.start(path, run, run_name, metadata))
     }
 
-    fn start(&self, path: &Path, run: u64, run_name: String, metadata: &Metadata) -> FileCopy {
+    fn start(&mut self, path: &Path, run: u64, run_name: String, metadata: &Metadata) -> FileCopy {
         let run_facts = RunFacts {
             key: format!("followed {run}"),
             name: run_name,
@@ -212,7 +316,16 @@ impl<'a> Follower<'a> {
         self.catalog.change(|contents| contents.current_task = None);
         let buffer = entry.buffer.clone();
         let log = self.catalog.add(entry);
-        FileCopy::new(log, buffer, run, FileId::from_metadata(metadata))
+        self.next_look = Instant::now();
+        let file_id = FileId::from_metadata(metadata);
+        FileCopy::new(
+            log,
+            buffer,
+            run,
+            file_id,
+            self.age_of_found,
+            FileWriters::of(path),
+        )
     }
 
     fn root_name(&self) -> String {
@@ -250,13 +363,14 @@ impl ChangeWaiter {
     fn new() -> Self {
         let (sender, events) = mpsc::sync_channel(1);
         let on_event = move |event: notify::Result<notify::Event>| {
-            // Our own reads are events too.
-            if event.is_ok_and(|event| !event.kind.is_access()) {
+            if event.is_ok() {
                 let _ = sender.try_send(());
             }
         };
+        // With the default mask, our own reads would be events too.
+        let changes = Config::default().with_event_kinds(EventKindMask::CORE);
         Self {
-            watcher: notify::recommended_watcher(on_event).ok(),
+            watcher: RecommendedWatcher::new(on_event, changes).ok(),
             events,
             mode: None,
         }

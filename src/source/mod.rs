@@ -11,6 +11,7 @@ pub mod junit;
 pub mod preview;
 pub mod record;
 pub mod unpack;
+mod writers;
 
 use std::borrow::Cow;
 use std::io::{self, Read};
@@ -21,7 +22,9 @@ use anyhow::Result;
 
 use crate::buffer::Buffer;
 
-pub use catalog::{BaseInput, Catalog, CatalogContents, LogActivity, LogEntry, reports_panic};
+pub use catalog::{
+    BaseInput, Catalog, CatalogContents, LogActivity, LogEntry, Writer, reports_panic,
+};
 pub use files::is_stream;
 pub use unpack::Limits;
 
@@ -49,6 +52,8 @@ pub enum BaseWanted {
 pub struct SourceOptions {
     pub base: BaseWanted,
     pub follow: bool,
+    /// The process that writes the followed files.
+    pub writer_id: Option<u32>,
     /// How many earlier runs to fetch along with a CI's URL.
     pub history: usize,
     pub limits: Limits,
@@ -82,9 +87,14 @@ pub fn read_bytes(catalog: &Catalog, input_index: usize, name: &str, bytes: &[u8
     unpack::Unpacker::new(catalog, Limits::default()).read_file(entry, buffer.into())
 }
 
-pub fn follow_path(catalog: &Arc<Catalog>, input_index: usize, path: PathBuf, limits: Limits) {
+pub fn follow_path(
+    catalog: &Arc<Catalog>,
+    input_index: usize,
+    path: PathBuf,
+    options: SourceOptions,
+) {
     catalog.spawn_source(vec![input_index], move |catalog| {
-        follow::follow(catalog, input_index, &path, limits)
+        follow::follow(catalog, input_index, &path, options)
     });
 }
 
@@ -116,6 +126,7 @@ fn spawn_stream_reader<R: Read>(
     options: SourceOptions,
     open: impl FnOnce() -> Result<R> + Send + 'static,
 ) {
+    catalog.change(|contents| contents.has_stream = true);
     catalog.spawn_source(vec![input_index], move |catalog| {
         let entry = LogEntry {
             activity: LogActivity::Writing,

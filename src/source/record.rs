@@ -17,7 +17,10 @@ use serde::{Deserialize, Serialize};
 use super::catalog::{Catalog, LogEntry};
 use super::{file_name, is_hidden, label, reason};
 use crate::buffer::Buffer;
-use crate::model::{JobFacts, KnownStatus, LocalCommand, Partial, RunFacts, Status, StatusFrom};
+use crate::buffer::arrivals::Arrival;
+use crate::model::{
+    JobFacts, KnownStatus, LocalCommand, Partial, Process, RunFacts, Status, StatusFrom,
+};
 use crate::platform::files::{
     create_private_file, create_private_folder, create_private_temporary_folder,
 };
@@ -30,6 +33,9 @@ const PARTIAL_FORMAT: u32 = 2;
 const LOG_FILE: &str = "log";
 const RECORD_FILE: &str = "run.json";
 const CACHE_FILE: &str = "cache";
+const TIMES_FILE: &str = "times";
+/// The exit status of `timeout` when its limit is reached.
+const TIMED_OUT: u8 = 124;
 pub const DAMAGED: &str = "this recorded run is damaged, and is left out; \
                            delete its folder, or use `whyred runs --clear`";
 /// The most runs kept for one directory. All directories that no longer exist share one such limit.
@@ -58,6 +64,8 @@ pub struct RunRecord {
     log_lost: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub partial: Option<Partial>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub processes: Vec<Process>,
 }
 
 impl RunRecord {
@@ -82,6 +90,7 @@ impl RunRecord {
             changes: None,
             setup: None,
             log_lost: None,
+            processes: Vec::new(),
         }
     }
 
@@ -106,6 +115,10 @@ impl RunRecord {
             Some(0) => Status::Passed,
             Some(_) => Status::Failed,
         }
+    }
+
+    pub fn was_stopped(&self) -> bool {
+        self.interrupted || self.status == Some(TIMED_OUT)
     }
 
     pub fn when(&self) -> String {
@@ -148,6 +161,7 @@ impl RunRecord {
             directory: self.directory.clone(),
             partial: self.partial.clone(),
             setup: self.setup.clone(),
+            processes: self.processes.clone(),
         };
         let failure = self.status.filter(|&status| status != 0);
         let mut notes = Vec::new();
@@ -161,6 +175,7 @@ impl RunRecord {
                 from: StatusFrom::Exit,
             }),
             seconds: self.seconds(),
+            was_stopped: self.was_stopped(),
             note: (!notes.is_empty()).then(|| notes.join("; ")),
             ..JobFacts::default()
         }
@@ -207,6 +222,13 @@ impl StoredRun {
         let path = self.folder.join(LOG_FILE);
         match Buffer::of_file(&path) {
             Ok(buffer) => {
+                // A run that has no such file, or a damaged one, only lacks its times.
+                let times = fs::read(self.folder.join(TIMES_FILE)).unwrap_or_default();
+                for arrival in decode_times(&times) {
+                    if arrival.offset <= buffer.len() {
+                        buffer.add_arrival(arrival);
+                    }
+                }
                 let entry = LogEntry {
                     buffer: buffer.into(),
                     cache_file: self.cache_file(),
@@ -399,7 +421,12 @@ impl Recorder {
         self.log.write_all(bytes)
     }
 
-    pub fn finish(self, mut record: RunRecord) -> io::Result<StoredRun> {
+    pub fn finish(self, mut record: RunRecord, arrivals: &[Arrival]) -> io::Result<StoredRun> {
+        if self.log_lost.is_none() {
+            // The run is worth keeping even if the disk has no room for its times.
+            let times = create_private_file(&self.folder.path().join(TIMES_FILE));
+            let _ = times.and_then(|mut file| file.write_all(&encode_times(arrivals)));
+        }
         record.log_lost = self.log_lost;
         let mut facts = create_private_file(&self.folder.path().join(RECORD_FILE))?;
         facts.write_all(&serde_json::to_vec_pretty(&record)?)?;
@@ -416,6 +443,21 @@ impl Recorder {
         let _ = self.store.prune(&record, self.retention);
         Ok(StoredRun::new(record, folder))
     }
+}
+
+fn encode_times(arrivals: &[Arrival]) -> Vec<u8> {
+    let numbers = |arrival: &Arrival| [arrival.offset, (arrival.time * 1e6) as u64];
+    let numbers = arrivals.iter().flat_map(numbers);
+    numbers.flat_map(u64::to_le_bytes).collect()
+}
+
+fn decode_times(bytes: &[u8]) -> impl Iterator<Item = Arrival> {
+    let (numbers, _) = bytes.as_chunks();
+    let (pairs, _) = numbers.as_chunks();
+    pairs.iter().map(|&[offset, microseconds]| Arrival {
+        offset: u64::from_le_bytes(offset),
+        time: u64::from_le_bytes(microseconds) as f64 / 1e6,
+    })
 }
 
 pub fn this_directory() -> String {

@@ -14,6 +14,24 @@ pub fn last_segment(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, last)| last)
 }
 
+/// A file's name, with as many folders as it takes to tell it from its namesakes: `cart/src/index.ts`.
+pub fn telling_end(path: &str) -> &str {
+    let is_common = super::pattern!(
+        r"^(?:(?:index|mod|lib|main|__init__|conftest|page|layout|route)\.\w+|CMakeLists\.txt|src|lib|tests?)$"
+    );
+    let mut start = path.len();
+    for part in path.rsplit(['/', '\\']) {
+        if matches!(part, "" | "." | "..") {
+            break;
+        }
+        start = start.saturating_sub(part.len() + usize::from(start < path.len()));
+        if !is_common.is_match(part) {
+            break;
+        }
+    }
+    &path[start..]
+}
+
 pub fn is_absolute(path: &str) -> bool {
     path.starts_with('/') || matches!(path.get(1..3), Some(":\\" | ":/"))
 }

@@ -86,8 +86,39 @@ pub fn clip_middle(text: &str, columns: usize) -> String {
     clip(text, columns - tail_columns) + tail
 }
 
-/// The start offsets of at most `most` wrapped rows. A row ends after a space, `(` or `::` if one is near its end.
+/// Clips a path or a test's id to `columns` by dropping whole parts from its start, since its end says the most.
+pub fn end_within(name: &str, columns: usize) -> String {
+    if width(name) <= columns {
+        return name.to_owned();
+    }
+    let separators = name.match_indices(['/', '\\', ':', '#', '›', '.', ' ']);
+    let mut ends = separators.map(|(at, _)| &name[at..]);
+    let last_part = name
+        .rsplit(['/', '\\', ':', '#', '›'])
+        .next()
+        .unwrap_or(name);
+    match ends.find(|end| width(end) < columns) {
+        // A file's extension or a title's last word alone is no name.
+        Some(end) if end.len() >= last_part.len().min(columns / 2) => format!("…{end}"),
+        _ => clip_middle(last_part, columns),
+    }
+}
+
+/// Where a wrapped row may end.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Breaking {
+    /// After a space, `(` or `::` if one is near the row's end, so that rows are full.
+    NearEnd,
+    /// After a space, unless one word is longer than a row.
+    BetweenWords,
+}
+
+/// The start offsets of at most `most` wrapped rows.
 pub fn breaks(text: &str, columns: usize, most: usize) -> Vec<usize> {
+    breaks_by(Breaking::NearEnd, text, columns, most)
+}
+
+fn breaks_by(breaking: Breaking, text: &str, columns: usize, most: usize) -> Vec<usize> {
     let mut starts = vec![0];
     let mut used = 0;
     let mut break_point: Option<BreakPoint> = None;
@@ -103,16 +134,25 @@ pub fn breaks(text: &str, columns: usize, most: usize) -> Vec<usize> {
             if starts.len() == most {
                 break;
             }
-            let is_near_end =
-                |break_point: &BreakPoint| !starts_part && break_point.used * 3 >= room * 2;
+            let is_good = |point: &BreakPoint| {
+                let next_word = text[point.at..].split(' ').next().unwrap_or_default();
+                let keeps_word = || {
+                    width(next_word) + CONTINUATION.len() <= columns
+                        && !text[..point.at].trim().is_empty()
+                };
+                let is_near_end = point.used * 3 >= room * 2;
+                !starts_part
+                    && (is_near_end || (breaking == Breaking::BetweenWords && keeps_word()))
+            };
             let here = BreakPoint { at: glyph.at, used };
-            let end = break_point.take().filter(is_near_end).unwrap_or(here);
+            let end = break_point.take().filter(is_good).unwrap_or(here);
             starts.push(end.at);
             used -= end.used;
         }
         used += glyph.width;
         let after = glyph.at + glyph.text.len();
-        if matches!(glyph.text, " " | "(") || text[..after].ends_with("::") {
+        let splits_name = glyph.text == "(" || text[..after].ends_with("::");
+        if glyph.text == " " || (splits_name && breaking == Breaking::NearEnd) {
             break_point = Some(BreakPoint { at: after, used });
         }
     }
@@ -128,7 +168,19 @@ struct BreakPoint {
 
 /// Wraps `text` into at most `most` rows, and clips the last if necessary.
 pub fn wrap(text: &str, columns: usize, most: usize) -> Vec<String> {
-    let starts = breaks(text, columns, most);
+    rows_from(&breaks(text, columns, most), text, columns)
+}
+
+/// Like `wrap`, but keeps each word whole that fits in a row.
+pub fn wrap_words(text: &str, columns: usize, most: usize) -> Vec<String> {
+    rows_from(
+        &breaks_by(Breaking::BetweenWords, text, columns, most),
+        text,
+        columns,
+    )
+}
+
+fn rows_from(starts: &[usize], text: &str, columns: usize) -> Vec<String> {
     let mut rows = Vec::with_capacity(starts.len());
     for (index, &start) in starts.iter().enumerate() {
         let end = starts.get(index + 1).copied().unwrap_or(text.len());

@@ -94,6 +94,9 @@ pub enum Switch {
 pub enum Action {
     Move(Move),
     GoTo,
+    SetMark,
+    ToMark,
+    Retrace(Direction),
     Cause,
     FirstError,
     Error(Direction),
@@ -107,6 +110,8 @@ pub enum Action {
     Filter,
     Context(Direction),
     Stream,
+    HideAlike,
+    Highlight,
     Diff,
     SideBySide,
     Pick,
@@ -130,6 +135,8 @@ pub enum Action {
     Copy,
     CopyCommand,
     CopyReport,
+    Save,
+    Pipe,
     Edit,
     Notes,
     Redraw,
@@ -189,6 +196,14 @@ pub const HELP_ENTRIES: &[HelpEntry] = entries! {
             "right": Action::Move(Move::Sideways(Direction::Forward)), "l Right";
         }
         "go to a line", "line" { "go-to-line": Action::GoTo, ":"; }
+        "set a mark, or go to one", "mark" {
+            "set-mark": Action::SetMark, "M";
+            "go-to-mark": Action::ToMark, "'";
+        }
+        "back or forward through jumps", "back" {
+            "jump-back": Action::Retrace(Direction::Back), ", Ctrl-o";
+            "jump-forward": Action::Retrace(Direction::Forward), ".";
+        }
     }
     "Find" {
         "the cause", "cause" { "cause": Action::Cause, "c"; }
@@ -215,14 +230,16 @@ pub const HELP_ENTRIES: &[HelpEntry] = entries! {
             "previous-match": Action::Match(Direction::Back), "N";
         }
         "find this failure in all runs", "find again" { "search-failure": Action::SearchFailure, "*"; }
-        "only matches; Tab inverts", "filter" { "filter": Action::Filter, "&"; }
-        "more or less context for them", "context" {
+        "add a filter; Tab inverts it", "filter" { "filter": Action::Filter, "&"; }
+        "more or less context", "context" {
             "more-context": Action::Context(Direction::Forward), "+ =";
             "less-context": Action::Context(Direction::Back), "-";
         }
+        "hide lines like this one", "hide" { "hide-alike": Action::HideAlike, "H"; }
         "only this line's stream", "stream" { "stream": Action::Stream, "S"; }
         "only what is new since a pass", "what's new" { "diff": Action::Diff, "d"; }
-        "end the search or filter", "clear" { "cancel": Action::Cancel, "Esc"; }
+        "add or remove a highlight", "highlight" { "highlight": Action::Highlight, "#"; }
+        "end the search or last filter", "clear" { "cancel": Action::Cancel, "Esc"; }
     }
     "Show" {
         "open or close this fold", "fold" { "open": Action::Open, "Enter"; }
@@ -278,6 +295,10 @@ pub const HELP_ENTRIES: &[HelpEntry] = entries! {
         "copy the finding or selection", "copy" { "copy": Action::Copy, "y"; }
         "copy the command to redo it", "copy command" { "copy-command": Action::CopyCommand, "$"; }
         "copy a report of this failure", "copy report" { "copy-report": Action::CopyReport, "Y"; }
+        "save or pipe what is shown", "save" {
+            "save": Action::Save, "Ctrl-s";
+            "pipe": Action::Pipe, "|";
+        }
         "open the source in an editor", "edit" { "edit": Action::Edit, "o"; }
         "notes on the input", "notes" { "notes": Action::Notes, "i"; }
         "redraw", "redraw" { "redraw": Action::Redraw, "Ctrl-l"; }

@@ -35,6 +35,9 @@ pub fn style_from_log(logged: text::Style) -> Style {
     if style.bg.is_none() && matches!(style.fg, Some(Color::Black | Color::Gray | Color::White)) {
         style.fg = None;
     }
+    if let Some(background) = logged.background {
+        style.fg = Some(colour_of_log(legible_on(background, logged.foreground)));
+    }
     style.add_modifier.set(Modifier::BOLD, logged.bold);
     style.add_modifier.set(Modifier::DIM, logged.dim);
     style.add_modifier.set(Modifier::ITALIC, logged.italic);
@@ -43,6 +46,47 @@ pub fn style_from_log(logged: text::Style) -> Style {
         .set(Modifier::UNDERLINED, logged.underline);
     style.add_modifier.set(Modifier::REVERSED, logged.reverse);
     style
+}
+
+/// The log's own foreground if it can be read on `background`, and else black or white. With none, the theme's red
+/// could land on the log's.
+fn legible_on(background: Colour, foreground: Option<Colour>) -> Colour {
+    const LEAST_CONTRAST: f64 = 2.0;
+    const BLACK: Colour = Colour::Indexed(0);
+    const WHITE: Colour = Colour::Indexed(15);
+    // The contrast ratio of the Web Content Accessibility Guidelines.
+    let contrast = |text: Colour| {
+        let [one, other] = [text, background].map(|colour| luminance(colour) + 0.05);
+        one.max(other) / one.min(other)
+    };
+    match foreground {
+        Some(own) if contrast(own) >= LEAST_CONTRAST => own,
+        _ if contrast(BLACK) > contrast(WHITE) => BLACK,
+        _ => WHITE,
+    }
+}
+
+/// From 0 to 1. An indexed colour is taken to look about as it does in xterm.
+fn luminance(colour: Colour) -> f64 {
+    let channels = match colour {
+        Colour::Rgb(red, green, blue) => [red, green, blue],
+        Colour::Indexed(8) => [127; 3],
+        Colour::Indexed(index @ ..FIRST_OF_CUBE) => {
+            let full = if index < 8 { 205 } else { 255 };
+            [1, 2, 4].map(|bit| if index & bit == 0 { 0 } else { full })
+        }
+        Colour::Indexed(index @ FIRST_GREY..) => [8 + 10 * (index - FIRST_GREY); 3],
+        Colour::Indexed(index) => {
+            cube_steps(index).map(|step| if step == 0 { 0 } else { 55 + 40 * step })
+        }
+    };
+    let [red, green, blue] = channels.map(|channel| (f64::from(channel) / 255.0).powf(2.2));
+    0.2126 * red + 0.7152 * green + 0.0722 * blue
+}
+
+fn cube_steps(index: u8) -> [u8; 3] {
+    let in_cube = index - FIRST_OF_CUBE;
+    [in_cube / 36, in_cube / 6 % 6, in_cube % 6]
 }
 
 fn colour_of_log(colour: Colour) -> Color {
@@ -88,6 +132,10 @@ impl Capabilities {
         for cell in &mut frame.content {
             cell.fg = self.nearest(cell.fg);
             cell.bg = self.nearest(cell.bg);
+            // Two shades of one hue may have become the same colour.
+            if cell.bg == cell.fg {
+                cell.bg = Color::Reset;
+            }
             if self.is_ascii && !cell.symbol().is_ascii() {
                 let first = cell.symbol().chars().next();
                 cell.set_char(first.map_or(' ', printable::stand_in));
@@ -107,8 +155,7 @@ impl Capabilities {
             }
             (ColourDepth::Sixteen, Color::Indexed(FIRST_GREY..)) => Color::Reset,
             (ColourDepth::Sixteen, Color::Indexed(index @ FIRST_OF_CUBE..)) => {
-                let in_cube = index - FIRST_OF_CUBE;
-                basic_colour([in_cube / 36, in_cube / 6 % 6, in_cube % 6])
+                basic_colour(cube_steps(index))
             }
             _ => colour,
         }

@@ -10,16 +10,18 @@ use crossterm::event::Event as Input;
 use parking_lot::Mutex;
 
 use super::draw::draw;
-use super::editor;
 use super::layout::layout;
 use super::state::{BuildState, ExplorerSettings, RequestedLine, State};
 use super::terminal::{Screen, TerminalEvent, clipboard_escape, write_now};
 use super::update::{Effect, Event, update};
 use super::waker::Waker;
 use super::workers::Workers;
+use super::{editor, export};
+use crate::buffer::arrivals;
 use crate::engine::{Engine, Report, Update};
 use crate::history::Cell;
 use crate::model::Location;
+use crate::render::alerts;
 use crate::source::build::LocalBuild;
 use crate::source::{Catalog, reason};
 
@@ -172,6 +174,7 @@ impl Explorer {
 
     fn draw_frame(&mut self) -> Result<()> {
         self.take_size()?;
+        self.update(Event::Tick(arrivals::now()))?;
         self.take_update()?;
         let layout = layout(&self.state);
         self.screen
@@ -235,7 +238,7 @@ impl Explorer {
             }
             Effect::Suspend => self.screen.suspend()?,
             Effect::Redraw => self.screen.clear()?,
-            Effect::Bell => write_now(b"\x07")?,
+            Effect::Alert(text) => write_now(alerts::escape(&text).as_bytes())?,
             Effect::Copy(text) => write_now(&clipboard_escape(&text))?,
             Effect::Edit { location, function } => {
                 if let Some(message) = self.edit(&location, function.as_deref())? {
@@ -245,7 +248,19 @@ impl Explorer {
             Effect::Fetch(log) => self.catalog.want([log]),
             Effect::ReadSource(request) => self.workers.read_source(request),
             Effect::FindCommits(since) => self.workers.find_commits(report, since),
-            Effect::FindSilences(cell) => self.workers.find_silences(report, cell),
+            Effect::FindTimes(cell) => self.workers.find_times(report, cell),
+            Effect::FindUnfinished(silence) => self.workers.find_unfinished(report, silence),
+            Effect::Save {
+                export,
+                path,
+                may_replace,
+            } => self.workers.save(report, export, path, may_replace),
+            Effect::Pipe { export, command } => {
+                let message = self
+                    .screen
+                    .lend(|| export::pipe(&report, &export, &command))?;
+                self.update(Event::Message(message))?;
+            }
             Effect::FindWarnings { run, cells } => self.workers.find_warnings(report, run, cells),
             Effect::CompareJobs(cells) => self.workers.compare_jobs(report, cells),
             Effect::CopyReport { signature, cell } => {

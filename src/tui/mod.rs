@@ -6,6 +6,7 @@ mod content;
 mod draw;
 mod editor;
 mod event_loop;
+mod export;
 mod keymap;
 mod layout;
 mod log;

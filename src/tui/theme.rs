@@ -12,6 +12,11 @@ pub const PLAIN: Style = Style::new();
 const BOLD: Style = PLAIN.add_modifier(Modifier::BOLD);
 const DIM: Style = PLAIN.add_modifier(Modifier::DIM);
 const REVERSED: Style = PLAIN.add_modifier(Modifier::REVERSED);
+/// Underlined, so that it differs from a search's match without colour too.
+const HIGHLIGHT: Style = REVERSED
+    .bg(Color::Reset)
+    .add_modifier(Modifier::UNDERLINED)
+    .remove_modifier(Modifier::DIM);
 
 macro_rules! roles {
     ($($role:ident: $default:expr,)+) => {
@@ -53,6 +58,11 @@ roles! {
     faint: DIM,
     selected: REVERSED,
     matched: REVERSED.fg(Color::Yellow).bg(Color::Reset).remove_modifier(Modifier::DIM),
+    highlight1: HIGHLIGHT.fg(Color::Cyan),
+    highlight2: HIGHLIGHT.fg(Color::Green),
+    highlight3: HIGHLIGHT.fg(Color::Magenta),
+    highlight4: HIGHLIGHT.fg(Color::LightBlue),
+    highlight5: HIGHLIGHT.fg(Color::Gray),
     difference: REVERSED.add_modifier(Modifier::BOLD),
     comment: DIM,
     string: PLAIN.fg(Color::Green),
@@ -71,12 +81,24 @@ impl Theme {
         Ok(())
     }
 
-    /// The theme for a job that a later run has replaced. Only current failures are red.
-    pub fn for_superseded_job(&self) -> Self {
+    /// The theme for a job that a later run has replaced, or for a step that passed. Only current failures are red.
+    pub fn without_red(&self) -> Self {
         Self {
             error: self.strong,
             ..self.clone()
         }
+    }
+
+    /// The colours come round again after the fifth.
+    pub fn of_highlight(&self, colour: usize) -> Style {
+        let styles = [
+            self.highlight1,
+            self.highlight2,
+            self.highlight3,
+            self.highlight4,
+            self.highlight5,
+        ];
+        styles[colour % styles.len()]
     }
 
     pub fn of_icon(&self, icon: StatusIcon) -> Style {

@@ -1,21 +1,24 @@
 //! Slow effects. Each runs on another thread, and its result comes back as an event.
 
 use std::cell::OnceCell;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 
 use super::content::failures;
-use super::state::layers::Silences;
+use super::state::SilenceKey;
 use super::state::panes::PreviewState;
 use super::state::views::ComparedJobs;
-use super::syntax;
 use super::update::Event;
+use super::{export, syntax};
+use crate::buffer::arrivals;
 use crate::engine::Report;
 use crate::history::Cell;
 use crate::model::{Partial, Since};
 use crate::render::{attribution, markdown};
-use crate::search::silences;
+use crate::search::export::Export;
+use crate::search::times::Times;
 use crate::search::warnings::Warnings;
 use crate::source::build::LocalBuild;
 use crate::source::checkout::LocalCheckout;
@@ -30,9 +33,10 @@ type Deliver = Arc<dyn Fn(Event) + Send + Sync>;
 pub struct Workers {
     deliver: Deliver,
     source_requests: OnceCell<mpsc::Sender<PreviewRequest>>,
-    silences: Turns,
+    times: Turns,
     comparisons: Turns,
     rerun: Option<JoinHandle<()>>,
+    saves: Vec<JoinHandle<()>>,
 }
 
 /// Counts the requests of one kind, so that a worker can stop when a newer one arrives.
@@ -41,7 +45,7 @@ struct Turns(Arc<AtomicU64>);
 
 impl Turns {
     /// Begins a turn, and returns a test of whether it is over.
-    fn begin(&self) -> impl Fn() -> bool + Send + use<> {
+    fn begin(&self) -> impl Fn() -> bool + Send + Sync + use<> {
         let asked = self.0.clone();
         let turn = asked.fetch_add(1, Ordering::Relaxed) + 1;
         move || asked.load(Ordering::Relaxed) != turn
@@ -53,9 +57,10 @@ impl Workers {
         Self {
             deliver: Arc::new(deliver),
             source_requests: OnceCell::new(),
-            silences: Turns::default(),
+            times: Turns::default(),
             comparisons: Turns::default(),
             rerun: None,
+            saves: Vec::new(),
         }
     }
 
@@ -67,12 +72,28 @@ impl Workers {
         let _ = requests.send(request);
     }
 
-    pub fn find_silences(&self, report: Arc<Report>, cell: Cell) {
-        let is_cancelled = self.silences.begin();
+    pub fn find_times(&self, report: Arc<Report>, cell: Cell) {
+        let is_cancelled = self.times.begin();
         self.spawn(move || {
-            let silences = find_silences(&report, cell, &is_cancelled);
-            (!is_cancelled()).then_some(Event::Silences { cell, silences })
+            let times = Times::of(&report, vec![cell], arrivals::now(), &is_cancelled);
+            (!is_cancelled()).then_some(Event::Times {
+                report,
+                cell,
+                times,
+            })
         });
+    }
+
+    pub fn find_unfinished(&self, report: Arc<Report>, silence: SilenceKey) {
+        self.spawn(move || {
+            let list = report.unfinished_in(silence.cell);
+            Some(Event::Unfinished { silence, list })
+        });
+    }
+
+    pub fn save(&mut self, report: Arc<Report>, export: Export, path: PathBuf, may_replace: bool) {
+        let thread = self.spawn(move || Some(export::save(&report, export, path, may_replace)));
+        self.saves.push(thread);
     }
 
     pub fn compare_jobs(&self, report: Arc<Report>, cells: [Cell; 2]) {
@@ -131,9 +152,9 @@ impl Workers {
 }
 
 impl Drop for Workers {
-    /// Waits for a rerun to start, since one that started after the explorer had ended would never be stopped.
+    /// Waits for files to be whole, and for a rerun to start: one that started later would never be stopped.
     fn drop(&mut self) {
-        if let Some(thread) = self.rerun.take() {
+        for thread in self.saves.drain(..).chain(self.rerun.take()) {
             let _ = thread.join();
         }
     }
@@ -170,12 +191,4 @@ pub fn read_source(checkout: &LocalCheckout, request: PreviewRequest, deliver: &
     });
     let tokens = syntax::tokens(&preview.path, &preview.lines);
     answer(PreviewState::Found { preview, tokens });
-}
-
-pub fn find_silences(report: &Report, cell: Cell, is_cancelled: impl Fn() -> bool) -> Silences {
-    let longest = report
-        .runs
-        .job(cell)
-        .and_then(|job| silences::longest(report, job, is_cancelled));
-    longest.map_or(Silences::Unknown, Silences::Longest)
 }

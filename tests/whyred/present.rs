@@ -125,10 +125,7 @@ fn markdown_counts_the_unexplained_red_jobs_that_it_leaves_out() {
 fn only_what_is_failing_now_is_red_on_screen() {
     let green = three_builds("");
     let mut terminal = green.terminal("exec $W runs/", 120, 30);
-    terminal
-        .shows("#42 of #41–#43")
-        .shows("41 42 43")
-        .shows("fixed");
+    terminal.shows("#42 of #41–#43").shows("✗✗✓").shows("fixed");
     assert_eq!(terminal.red_text(), "");
 
     let red = three_builds(LINK_ERROR);

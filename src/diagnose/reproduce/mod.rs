@@ -71,7 +71,9 @@ pub fn add_commands(
 fn target_of<'a>(finding: &'a Finding, tests: Option<&'a Tests>) -> Option<&'a Target> {
     let unfinished = tests.map_or(&[][..], |tests| &tests.unfinished);
     match (finding.targets.first(), unfinished) {
-        (None, [only]) if finding.role == Role::Cause && finding.location.is_none() => Some(only),
+        (None, [only]) if finding.role == Role::Cause && finding.location.is_none() => {
+            Some(&only.name)
+        }
         (target, _) => target,
     }
 }

@@ -149,7 +149,7 @@ impl Ctest {
             if inner.is_none_or(|inner| inner.first_failed.is_none())
                 && let Some(id) = text.id_of(hit, None)
             {
-                results.list(&id, TestState::Unfinished, hit.at);
+                results.list_started(&id, hit.at);
             }
         }
     }

@@ -56,12 +56,7 @@ impl<'job> RunnerEvent<'_, 'job> {
     }
 
     pub fn seconds(&mut self) -> Option<f64> {
-        let groups = self.groups();
-        let number = |name| groups.get(name)?.replace(',', ".").parse::<f64>().ok();
-        if let Some(seconds) = number("seconds") {
-            return Some(seconds);
-        }
-        Some(number("millis")? / 1000.0)
+        self.groups().seconds()
     }
 
     /// The tests on the lines below that match the rule's `items`. Lines that match its `body` are skipped.

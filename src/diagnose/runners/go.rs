@@ -23,6 +23,8 @@ pub struct Go {
     tally: RunTally,
     /// The start of the test that is printing now: `=== RUN   TestSum` or `=== CONT  TestSum`.
     latest_start: Option<JobHit>,
+    /// Where each test that runs beside others, and has no result yet, was let go on.
+    concurrent: FxHashMap<String, JobHit>,
     /// The output of the tests that have no result yet, by name.
     outputs: FxHashMap<String, Vec<Span>>,
     /// The failures of the package that is being read.
@@ -56,8 +58,9 @@ struct PendingFailure {
 impl EventReader for Go {
     fn read(&mut self, event: &mut RunnerEvent, results: &mut RunnerResults) {
         let start = self.end_output(event.line() - 1, event.text);
+        self.track_concurrent(event);
         match event.spec.kind {
-            EventKind::Started => self.start(event),
+            EventKind::Started | EventKind::Running => self.start(event),
             EventKind::Passed => {
                 self.tally.count_pass();
                 self.pass(event, results);
@@ -79,7 +82,14 @@ impl EventReader for Go {
     }
 
     fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut RunnerResults) {
-        if let Some(start) = self.end_output(last_line, text) {
+        if let Some(start) = self.end_output(last_line, text)
+            && let Some(name) = text.id_of(start, None)
+        {
+            self.concurrent.entry(name).or_insert(start);
+        }
+        let mut starts = Vec::from_iter(self.concurrent.drain().map(|(_, start)| start));
+        starts.sort_by_key(|start| start.at);
+        for start in starts {
             self.add_unfinished(start, TestState::Unfinished, text);
         }
         self.end_package(None, results);
@@ -130,6 +140,25 @@ impl Go {
                 Some(span) if span.last + 1 == line => span.last = line,
                 _ => spans.push(at.as_span()),
             }
+        }
+    }
+
+    fn track_concurrent(&mut self, event: &mut RunnerEvent) {
+        match event.spec.kind {
+            EventKind::Running if self.concurrent.len() < MOST_PENDING => {
+                if let Some(name) = event.id(None) {
+                    self.concurrent.entry(name).or_insert(event.hit);
+                }
+            }
+            EventKind::Passed | EventKind::Failed | EventKind::Skipped
+                if !self.concurrent.is_empty() =>
+            {
+                self.concurrent.remove(&event.id(None).unwrap_or_default());
+            }
+            EventKind::Listed | EventKind::Scope | EventKind::ScopePassed => {
+                self.concurrent.clear()
+            }
+            _ => {}
         }
     }
 
@@ -302,6 +331,7 @@ impl Go {
         let listed = &mut results.tests[test];
         listed.attempts += 1;
         listed.never_ended = failure.never_ended;
+        listed.is_at_start = failure.never_ended;
         listed.seconds = failure.seconds;
         listed.output = failure.outputs.last().copied();
         listed.is_output_whole = self.record_rule.is_some() && listed.output.is_some();

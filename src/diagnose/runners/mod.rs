@@ -18,6 +18,7 @@ mod tally;
 mod test_lines;
 #[cfg(test)]
 mod tests;
+mod times;
 
 use std::sync::Arc;
 
@@ -25,7 +26,7 @@ use dyn_clone::DynClone;
 
 use crate::diagnose::checkpoints::{Checkpoints, Landmarks};
 use crate::line::{StepMap, Stream};
-use crate::model::{Job, Span};
+use crate::model::{Job, Span, Work};
 use crate::rules::scan::{JobHit, JobHits};
 use crate::rules::{EventKind, EventSpec, JobText, Rule, RuleRole, Rules};
 use ctest::Ctest;
@@ -34,6 +35,7 @@ use go::Go;
 use nested::Nested;
 use packages::Package;
 use sequential::Sequential;
+use times::TestTimes;
 
 pub use ids::tidy_id;
 pub use outcomes::{
@@ -127,6 +129,18 @@ pub fn find_outcomes(text: JobText, rules: &Rules, query: OutcomeQuery) -> Runne
         runners: results.summaries,
         ended_well: results.success_lines.into_iter().map(tool_of).collect(),
     }
+}
+
+/// The tests that ended, with their times.
+pub fn read_test_times(text: JobText, rules: &Rules) -> Vec<Work> {
+    let mut results = RunnerResults::default();
+    results.times = Some(TestTimes::default());
+    let (results, _) = read_into(results, text, rules);
+    let mut times = results.times.unwrap_or_default();
+    for test in &results.tests {
+        times.note_id(&test.id, test.at);
+    }
+    times.into_work()
 }
 
 /// Whether the log echoes a runner's command, which can reveal a retry even if the runner prints almost nothing.
@@ -314,6 +328,9 @@ impl<'a, 'job> Dispatcher<'a, 'job> {
             self.results.runner = Some(open.runner.clone());
         }
         self.results.query.retries.note_event(&mut event);
+        if let Some(times) = &mut self.results.times {
+            times.note_event(&mut event);
+        }
         open.reader.read(&mut event, self.results);
         open.within = within;
         self.readers.push(open);

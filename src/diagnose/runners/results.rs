@@ -13,8 +13,11 @@ use super::owners::{ScopeLine, TestOutput, TestOwners};
 use super::packages::{Package, Packages};
 use super::retries::{FailureRecord, Retries};
 use super::tally::RunTally;
+use super::times::TestTimes;
 use crate::line::{Position, Stream};
-use crate::model::{Counts, Job, Span, Status, Target, TestError, TestResult, TestStatus, Tests};
+use crate::model::{
+    Counts, Job, PlaceInLine, Span, Status, Target, TestError, TestResult, TestStatus, Tests, Work,
+};
 use crate::rules::RuleId;
 use crate::rules::scan::JobHit;
 
@@ -52,6 +55,8 @@ pub struct RunnerResults {
     pub(super) quoted_hints: Vec<Span>,
     /// The tests whose passes are being looked for.
     pub(super) query: OutcomeQuery,
+    /// Set if the tests' times are wanted.
+    pub(super) times: Option<TestTimes>,
     pub(super) summaries: FxHashMap<RunnerId, RunnerSummary>,
     /// The last match of each rule with `role = "passed"`.
     pub(super) success_lines: FxHashMap<RuleId, Position>,
@@ -80,6 +85,8 @@ pub struct TestRecord {
     pub state: TestState,
     /// The test started and got no result. Its state may still be `Failed`, if it crashed.
     pub never_ended: bool,
+    /// `at` is the line on which the test started.
+    pub is_at_start: bool,
     /// The number of results that the log has for the test.
     pub attempts: u32,
     pub seconds: Option<f64>,
@@ -141,6 +148,7 @@ impl RunnerResults {
             package: self.package_name(),
             state,
             never_ended: state == TestState::Unfinished,
+            is_at_start: false,
             attempts: 0,
             seconds: None,
             at,
@@ -153,6 +161,13 @@ impl RunnerResults {
             runner: self.runner.clone(),
         });
         Some(index)
+    }
+
+    /// Lists a test that started at `start` and has no result.
+    pub fn list_started(&mut self, name: &str, start: Position) -> Option<TestIndex> {
+        let test = self.list(name, TestState::Unfinished, start)?;
+        self.tests[test].is_at_start = self.tests[test].at == start;
+        Some(test)
     }
 
     pub fn by_id(&self, name: &str) -> Option<TestIndex> {
@@ -187,6 +202,9 @@ impl RunnerResults {
     pub(super) fn note_pass(&mut self, name: &str, at: Position) {
         for id in self.possible_ids(name) {
             self.query.note_pass(&id, at);
+            if let Some(times) = &mut self.times {
+                times.note_id(&id, at);
+            }
         }
     }
 
@@ -249,7 +267,13 @@ impl RunnerResults {
         let mut hasher = FxHasher::default();
         for test in &self.tests {
             (&test.id, &test.package, &test.runner, test.state).hash(&mut hasher);
-            (test.at, test.last_error, test.last_subtest).hash(&mut hasher);
+            (
+                test.at,
+                test.is_at_start,
+                test.last_error,
+                test.last_subtest,
+            )
+                .hash(&mut hasher);
             (
                 test.never_ended,
                 test.attempts,
@@ -395,7 +419,7 @@ impl RunnerResults {
     }
 
     pub(super) fn tracks_passes(&self) -> bool {
-        !self.query.is_empty()
+        !self.query.is_empty() || self.times.is_some()
     }
 
     /// `None` if the job shows no tests. `status` is the job's final status.
@@ -405,7 +429,11 @@ impl RunnerResults {
         let mut results = Vec::new();
         for test in self.tests {
             if test.is_unfinished(job, status) {
-                unfinished.push(test.id.clone());
+                let named = test.at.moment(PlaceInLine::Start);
+                unfinished.push(Work {
+                    began: test.is_at_start.then_some(named),
+                    ..Work::test(&test.id, named)
+                });
             }
             let Some(test_status) = test.final_status(job, status) else {
                 continue;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::event::{EventText, RunnerEvent};
 use super::outputs::LineOwner;
-use super::results::{RunnerResults, TestIndex, TestState};
+use super::results::{RunnerResults, TestIndex};
 use crate::line::Stream;
 use crate::model::Span;
 use crate::rules::scan::JobHit;
@@ -215,7 +215,7 @@ impl TestLines {
     ) {
         if let Some(RunningTest { hit, within, scope }) = self.running.take()
             && let Some(id) = text.id_of(hit, scope.as_deref())
-            && let Some(test) = results.list(&id, TestState::Unfinished, hit.at)
+            && let Some(test) = results.list_started(&id, hit.at)
         {
             let span = Span {
                 first: hit.at.line,

@@ -15,7 +15,7 @@ use crate::text::path::last_segment;
 use crate::text::pattern;
 use join::one_run;
 
-pub use one_log::{runs_in_log, set_running};
+pub use one_log::runs_in_log;
 
 /// The files of reruns must share a prefix of this length for it to become the job's name.
 const SHORTEST_JOB_NAME: usize = 3;

@@ -4,13 +4,19 @@ use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 
 use crate::model::{
-    BranchStart, Job, JobFacts, KnownStatus, LogId, Run, Span, Status, Step, StepFacts,
+    BranchStart, Job, JobFacts, KnownStatus, LogId, Run, Span, Status, StatusFrom, Step, StepFacts,
 };
 use crate::provider::names;
-use crate::source::{LogActivity, LogEntry};
+use crate::source::LogEntry;
 
-/// The runs in one log. There is always a job, so that the log can be shown.
-pub fn runs_in_log(log: LogId, entry: &LogEntry, mut runs: Vec<Run>, lines: u64) -> Vec<Run> {
+/// The runs in one log. There is always a job, so that the log can be shown. If the build `goes_on`, a job with no verdict is running.
+pub fn runs_in_log(
+    log: LogId,
+    entry: &LogEntry,
+    mut runs: Vec<Run>,
+    lines: u64,
+    goes_on: bool,
+) -> Vec<Run> {
     runs.retain(|run| !run.jobs.is_empty());
     if runs.is_empty() || entry.stub {
         let mut job = Job {
@@ -34,9 +40,10 @@ pub fn runs_in_log(log: LogId, entry: &LogEntry, mut runs: Vec<Run>, lines: u64)
         complete(&mut run.jobs[0], &entry.job);
         for job in &mut run.jobs {
             job.may_fail = entry.job.may_fail;
+            job.was_stopped = entry.job.was_stopped && job.status_from != StatusFrom::Ci;
         }
     }
-    if entry.activity == LogActivity::Writing {
+    if goes_on {
         for job in runs.iter_mut().flat_map(|run| &mut run.jobs) {
             if job.status == Status::Unknown {
                 set_running(job);
@@ -47,7 +54,7 @@ pub fn runs_in_log(log: LogId, entry: &LogEntry, mut runs: Vec<Run>, lines: u64)
 }
 
 /// Marks the job as running, and the undecided steps that reach its last line.
-pub fn set_running(job: &mut Job) {
+fn set_running(job: &mut Job) {
     job.status = Status::Running;
     let last_line = job.spans.last().map(|span| span.last);
     let mut steps = &mut job.steps;

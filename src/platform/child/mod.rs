@@ -16,3 +16,11 @@ pub enum StopRequest {
     Terminate,
     Kill,
 }
+
+pub struct LiveProcess {
+    pub id: i32,
+    /// The program and its arguments.
+    pub words: Vec<String>,
+    /// How long ago it started.
+    pub seconds: f64,
+}

@@ -1,16 +1,17 @@
 //! A child in a session of its own that writes to a pseudo-terminal, and the tracking of its descendants.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus};
 
 use rustix::fs::{Mode, OFlags};
 use rustix::process::{self, Pid, Signal};
 use rustix::pty::{self, OpenptFlags};
 use rustix::termios::{self, OptionalActions, OutputModes, Winsize};
 
-use super::StopRequest;
+use super::{LiveProcess, StopRequest};
+use crate::platform::processes::{self, ProcessInfo};
 
 const ROWS: u16 = 50;
 
@@ -65,14 +66,6 @@ struct TrackedSession {
     has_leader: bool,
 }
 
-struct ProcessInfo {
-    id: i32,
-    parent: i32,
-    group: i32,
-    session: i32,
-    is_zombie: bool,
-}
-
 impl ProcessTree {
     /// `child` must be the leader of its own session.
     pub fn new(child: u32) -> Self {
@@ -108,17 +101,34 @@ impl ProcessTree {
         !self.groups().is_empty()
     }
 
+    /// The processes that run and have no child that does, the oldest first. The others only wait for those.
+    pub fn innermost(&mut self) -> Vec<LiveProcess> {
+        let mut running = self.running().unwrap_or_default();
+        running.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
+        let has_child = |id| running.iter().any(|other| other.parent == id);
+        let leaves = running.iter().filter(|process| !has_child(process.id));
+        let described = leaves.map(|process| LiveProcess {
+            id: process.id,
+            words: processes::command_of(process),
+            seconds: process.seconds,
+        });
+        described.collect()
+    }
+
+    /// `None` where processes cannot be listed.
+    fn running(&mut self) -> Option<Vec<ProcessInfo>> {
+        let mut all = processes::list()?;
+        self.update(&all);
+        all.retain(|process| self.contains(process) && !process.is_zombie);
+        Some(all)
+    }
+
     /// The process groups that still run. Where processes cannot be listed, only the child's own is known.
     fn groups(&mut self) -> Vec<Pid> {
-        let mut ids: Vec<i32> = Vec::new();
-        if let Some(processes) = list_processes() {
-            self.update(&processes);
-            let members = processes.iter().filter(|process| self.contains(process));
-            let running = members.filter(|process| !process.is_zombie);
-            ids.extend(running.map(|process| process.group));
-        } else {
-            ids.extend(self.sessions.iter().map(|session| session.id));
-        }
+        let mut ids: Vec<i32> = match self.running() {
+            Some(running) => running.iter().map(|process| process.group).collect(),
+            None => self.sessions.iter().map(|session| session.id).collect(),
+        };
         // To `kill`, group 0 means our own group, and group 1 means every process.
         ids.retain(|&id| id > 1);
         ids.sort_unstable();
@@ -158,71 +168,4 @@ impl ProcessTree {
             });
         }
     }
-}
-
-fn list_processes() -> Option<Vec<ProcessInfo>> {
-    if cfg!(target_os = "linux") {
-        list_in_proc()
-    } else {
-        list_with_ps()
-    }
-}
-
-/// `None` if `/proc` is missing, or belongs to another PID namespace.
-fn list_in_proc() -> Option<Vec<ProcessInfo>> {
-    let own = parse_stat(&fs::read("/proc/self/stat").ok()?)?;
-    if own.id != process::getpid().as_raw_pid() {
-        return None;
-    }
-    let mut processes = Vec::new();
-    for entry in fs::read_dir("/proc").ok()?.flatten() {
-        if entry.file_name().to_string_lossy().parse::<u32>().is_ok()
-            && let Ok(stat) = fs::read(entry.path().join("stat"))
-        {
-            processes.extend(parse_stat(&stat));
-        }
-    }
-    Some(processes)
-}
-
-/// Parses a line such as `12 (any name) S 1 12 12 …`: id, name, state, parent, group, session.
-fn parse_stat(stat: &[u8]) -> Option<ProcessInfo> {
-    let stat = String::from_utf8_lossy(stat);
-    let (id, _) = stat.split_once(' ')?;
-    let (_, after_name) = stat.rsplit_once(") ")?;
-    let mut fields = after_name.split(' ');
-    Some(ProcessInfo {
-        id: id.parse().ok()?,
-        is_zombie: fields.next()? == "Z",
-        parent: fields.next()?.parse().ok()?,
-        group: fields.next()?.parse().ok()?,
-        session: fields.next()?.parse().ok()?,
-    })
-}
-
-fn list_with_ps() -> Option<Vec<ProcessInfo>> {
-    let mut ps = Command::new("ps");
-    ps.args(["-A", "-opid=", "-ostat=", "-oppid=", "-opgid="]);
-    let output = ps.stdin(Stdio::null()).output().ok()?;
-    let rows = String::from_utf8_lossy(&output.stdout);
-    let processes = rows.lines().filter_map(parse_ps_row);
-    output.status.success().then(|| processes.collect())
-}
-
-/// Parses a row such as `12 Ss 1 12`. The session is looked up separately, since macOS's `ps` omits it.
-fn parse_ps_row(row: &str) -> Option<ProcessInfo> {
-    let mut fields = row.split_whitespace();
-    let id = fields.next()?.parse().ok()?;
-    let is_zombie = fields.next()?.starts_with('Z');
-    let parent = fields.next()?.parse().ok()?;
-    // Skip the kernel, which has no group or session.
-    let group = fields.next()?.parse().ok().filter(|&group| group > 0)?;
-    let session = process::getsid(Some(Pid::from_raw(id)?)).ok()?;
-    Some(ProcessInfo {
-        id,
-        parent,
-        group,
-        session: session.as_raw_pid(),
-        is_zombie,
-    })
 }

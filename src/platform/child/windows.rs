@@ -3,7 +3,7 @@
 use std::io::{self, PipeReader};
 use std::process::{Command, ExitStatus};
 
-use super::StopRequest;
+use super::{LiveProcess, StopRequest};
 
 /// Sends the command's output to a pipe, so most tools leave out their colours. Returns the end to read from.
 pub fn connect(command: &mut Command, _columns: u16) -> io::Result<PipeReader> {
@@ -34,6 +34,11 @@ impl ProcessTree {
         let _ = Command::new("taskkill")
             .args(["/T", "/F", "/PID", &self.child.to_string()])
             .output();
+    }
+
+    /// Always empty: processes are not listed.
+    pub fn innermost(&mut self) -> Vec<LiveProcess> {
+        Vec::new()
     }
 
     /// Always false: processes that outlive the command cannot be traced to it.

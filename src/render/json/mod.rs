@@ -13,7 +13,7 @@ use crate::model::Target;
 use crate::text::is_hidden;
 
 pub use report::write;
-pub use tables::{write_tests, write_triage, write_warnings};
+pub use tables::{write_tests, write_times, write_triage, write_warnings};
 
 /// The serializer writes a few bytes at a time, which is cheap only into a buffer of a known type.
 fn write_document(document: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {

@@ -13,8 +13,8 @@ use crate::engine::Report;
 use crate::history::Cell;
 use crate::model::{
     Axis, Claim, Commit, Evidence, FactChange, FactKind, Failure, Finding, Frame, Kind, Known,
-    Location, Rate, Reason, Recurrence, Reproduce, Role, Sighting, Since, Status, StatusFrom, Step,
-    Suspect, TestResult, TestStatus, Tests, Via,
+    Location, Process, Rate, Reason, Recurrence, Reproduce, Role, Sighting, Since, Status,
+    StatusFrom, Step, Suspect, Target, TestResult, TestStatus, Tests, Via,
 };
 use crate::render::attribution;
 
@@ -95,7 +95,8 @@ struct JobJson<'a> {
     omitted: u64,
     may_fail: bool,
     tests: Option<TestsJson<'a>>,
-    unfinished: Names<'a>,
+    unfinished: Vec<Target>,
+    processes: &'a [Process],
     changes: Vec<ChangeJson<'a>>,
     findings: Vec<FindingJson<'a>>,
 }
@@ -181,6 +182,10 @@ impl<'a> JsonBuilder<'a> {
         let job = report.runs.at(cell);
         let history = report.history.of_job(cell);
         let changes = history.changes.iter().flat_map(|changes| &changes.list);
+        let unfinished = report
+            .unfinished_in(cell)
+            .into_iter()
+            .filter(|work| !work.is_estimate);
         JobJson {
             name: &job.name,
             status: job.status,
@@ -196,7 +201,8 @@ impl<'a> JsonBuilder<'a> {
             omitted: job.diagnosis.omitted,
             may_fail: job.may_fail,
             tests: job.tests().map(|of_job| tests(report, of_job)),
-            unfinished: Names(job.unfinished()),
+            unfinished: unfinished.map(|work| work.name).collect(),
+            processes: job.local.as_ref().map_or(&[], |local| &local.processes),
             changes: changes.map(change).collect(),
             findings: self.findings(job.findings()),
         }

@@ -1,4 +1,4 @@
-//! The JSON of `whyred report` with `--tests`, `--triage` or `--warnings`.
+//! The JSON of `whyred report` with `--tests`, `--times`, `--triage` or `--warnings`.
 
 use std::io::{self, Write};
 
@@ -10,6 +10,7 @@ use crate::engine::Report;
 use crate::history::test_table::{InRun, TestOutcome, TestRow};
 use crate::model::Recurrence;
 use crate::render::triage::TriageRow;
+use crate::search::times::{Timed, Times, Timing};
 use crate::search::warnings::{WarningGroup, WarningPlace, Warnings, count_new};
 
 pub fn write_tests(report: &Report, rows: &[TestRow], out: &mut dyn Write) -> io::Result<()> {
@@ -57,6 +58,22 @@ pub fn write_warnings(report: &Report, warnings: &Warnings, out: &mut dyn Write)
     let document = WarningsDocumentJson {
         schema: 1,
         warnings: Streamed(groups.map(|group| warning_group(report, group, is_compared))),
+        problems: problems(report),
+    };
+    write_document(&document, out)
+}
+
+pub fn write_times(report: &Report, times: &Times, out: &mut dyn Write) -> io::Result<()> {
+    let list = |what| Vec::from_iter(times.of_kind(what).map(|one| timing(report, one)));
+    let slower = times.slower().into_iter().map(|one| timing(report, one));
+    let document = TimesDocumentJson {
+        schema: 1,
+        jobs: list(Timed::Job),
+        steps: list(Timed::Step),
+        tests: list(Timed::Test),
+        targets: list(Timed::Target),
+        silences: list(Timed::Silence),
+        slower: slower.collect(),
         problems: problems(report),
     };
     write_document(&document, out)
@@ -195,5 +212,47 @@ fn warning<'a>(report: &'a Report, place: &'a WarningPlace) -> WarningJson<'a> {
         times: warning.times,
         source: &report.logs[warning.at.log].source,
         log_line: warning.at.line,
+    }
+}
+
+#[derive(Serialize)]
+struct TimesDocumentJson<'a> {
+    schema: u32,
+    jobs: Vec<TimingJson<'a>>,
+    steps: Vec<TimingJson<'a>>,
+    tests: Vec<TimingJson<'a>>,
+    targets: Vec<TimingJson<'a>>,
+    silences: Vec<TimingJson<'a>>,
+    slower: Vec<TimingJson<'a>>,
+    problems: Vec<ProblemJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct TimingJson<'a> {
+    kind: Timed,
+    name: Option<&'a str>,
+    job: &'a str,
+    seconds: f64,
+    estimated: bool,
+    ended: bool,
+    usual_seconds: Option<f64>,
+    after: Option<&'a str>,
+    source: Option<&'a str>,
+    line: Option<u64>,
+}
+
+fn timing<'a>(report: &'a Report, timing: &'a Timing) -> TimingJson<'a> {
+    let to_milliseconds = |seconds: f64| (seconds * 1000.0).round() / 1000.0;
+    TimingJson {
+        kind: timing.what,
+        name: Some(&*timing.name).filter(|name| !name.is_empty()),
+        job: &report.runs.at(timing.cell).name,
+        seconds: to_milliseconds(timing.seconds),
+        estimated: timing.is_estimate,
+        ended: timing.has_ended,
+        usual_seconds: timing.usual_seconds.map(to_milliseconds),
+        after: timing.after.as_deref(),
+        source: timing.at.map(|at| &*report.logs[at.log].source),
+        line: timing.at.map(|at| at.line),
     }
 }

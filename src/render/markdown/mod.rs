@@ -12,7 +12,7 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 use std::ops::Range;
 
-use super::{StatusIcon, job_rows, words};
+use super::{StatusIcon, job_rows, waiting, words};
 use crate::engine::{Report, ShownFinding, muted_notes};
 use crate::history::Cell;
 use crate::model::{DiagnosedJob, Failure, Finding, Known, Role, Status};
@@ -29,6 +29,7 @@ const MOST_UNEXPLAINED: usize = 5;
 const MOST_INCIDENTAL: u32 = 5;
 const MOST_PROBLEMS: usize = 4;
 
+const MOST_PROCESSES: usize = 4;
 const MOST_ROWS: usize = 60;
 const MOST_RUNS: usize = 12;
 const COMMIT_WIDTH: usize = 20;
@@ -114,12 +115,19 @@ fn add_title(page: &mut RankedPage, report: &Report, index: usize) {
     }
     title += &format!(": {outcome}");
     page.add_paragraph(title, ItemKind::Detail, rank::TITLE);
+    let waiting = waiting::of_run(report, index);
+    let mut sentences = Vec::from_iter(waiting::unfinished(&waiting));
+    sentences.extend(waiting::silence(&waiting));
+    sentences.extend(waiting::processes(&waiting, MOST_PROCESSES, DETAIL_WIDTH));
+    for sentence in sentences {
+        page.add_paragraph(
+            code(&sentence, MESSAGE_WIDTH),
+            ItemKind::Detail,
+            rank::CONTEXT,
+        );
+    }
     if let Some(tests) = words::tests(&run.jobs) {
         page.add_paragraph(format!("**{tests}**"), ItemKind::Detail, rank::CONTEXT);
-    }
-    if let Some(unfinished) = words::unfinished(&run.jobs) {
-        let text = code(&unfinished, 3 * NAME_WIDTH);
-        page.add_paragraph(text, ItemKind::Detail, rank::CONTEXT);
     }
 }
 

@@ -8,7 +8,7 @@ use crate::engine::{Grouping, Report};
 use crate::history::Cell;
 use crate::model::{DiagnosedJob, Finding, Role, Run, Status, Step};
 use crate::render::paint::TextStyle;
-use crate::render::{StatusIcon, job_rows, words};
+use crate::render::{StatusIcon, job_rows, waiting, words};
 use crate::text::width::{clip, clip_distinct, pad, width};
 use crate::text::{count, duration};
 
@@ -27,7 +27,7 @@ pub fn print_job(printer: &mut Printer, cell: Cell) -> io::Result<()> {
         (TextStyle::Bold, &format!(" {}", job.name)),
         (TextStyle::Plain, &format!(": {verdict}")),
     ])?;
-    printer.test_counts(std::slice::from_ref(job))?;
+    printer.waiting_and_tests(&waiting::of_job(report, cell), std::slice::from_ref(job))?;
 
     if job.cause().is_none()
         && let Some(why) = words::explanation(report, cell)
@@ -73,7 +73,9 @@ fn verdict(report: &Report, job: &DiagnosedJob) -> String {
 }
 
 fn why_no_verdict(report: &Report, job: &DiagnosedJob) -> &'static str {
-    if report.logs[job.log].buffer.len() > 0 && !job.ran_too_few() {
+    if job.was_stopped {
+        "no verdict when whyred was stopped"
+    } else if report.logs[job.log].buffer.len() > 0 && !job.ran_too_few() {
         "no verdict, and nothing shows that the build was stopped"
     } else if job.note.is_some() {
         "no verdict"
@@ -113,7 +115,7 @@ pub fn print_newest_run(printer: &mut Printer) -> io::Result<()> {
     let runs = &printer.report.runs;
     let newest = runs.len() - 1;
     print_heading(printer, newest, "")?;
-    printer.test_counts(&runs[newest].jobs)?;
+    printer.waiting_and_tests(&waiting::of_run(printer.report, newest), &runs[newest].jobs)?;
     print_grouping(printer)?;
     printer.blank_row()
 }

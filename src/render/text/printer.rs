@@ -2,12 +2,13 @@
 
 use std::io::{self, Write};
 
-use super::{MESSAGE_WIDTH, WIDTH};
+use super::{BULLET, MESSAGE_WIDTH, MOST_IN_BRIEF, WIDTH};
 use crate::engine::Report;
 use crate::model::{DiagnosedJob, Finding};
 use crate::render::excerpt::excerpt;
 use crate::render::paint::{Paint, TextStyle};
-use crate::render::words;
+use crate::render::{waiting, words};
+use crate::search::times::waiting::Waiting;
 use crate::text::sanitized;
 use crate::text::width::{clip, fit, pad, width, wrap};
 
@@ -135,10 +136,21 @@ impl<'a> Printer<'a> {
         self.row(&[(TextStyle::Dim, text)])
     }
 
-    pub fn test_counts(&mut self, jobs: &[DiagnosedJob]) -> io::Result<()> {
-        let sentences = [words::tests(jobs), words::unfinished(jobs)];
-        for sentence in sentences.into_iter().flatten() {
+    /// What the jobs were waiting for comes first, since a job that was stopped may have no other fault.
+    pub fn waiting_and_tests(
+        &mut self,
+        waiting: &Waiting,
+        jobs: &[DiagnosedJob],
+    ) -> io::Result<()> {
+        if let Some(sentence) = waiting::unfinished(waiting) {
             self.row(&[(TextStyle::Bold, &format!("  {}", clip(&sentence, WIDTH)))])?;
+        }
+        let processes = waiting::processes(waiting, MOST_IN_BRIEF, MESSAGE_WIDTH);
+        for sentence in waiting::silence(waiting).into_iter().chain(processes) {
+            self.row(&[(TextStyle::Dim, BULLET), (TextStyle::Yellow, &sentence)])?;
+        }
+        if let Some(sentence) = words::tests(jobs) {
+            self.row(&[(TextStyle::Bold, &format!("  {sentence}"))])?;
         }
         Ok(())
     }

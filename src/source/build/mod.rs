@@ -1,6 +1,8 @@
 //! `whyred run`: runs a command, perhaps many times. Each run becomes a log.
 
+mod census;
 mod code;
+mod output;
 mod process;
 mod reads;
 mod saves;
@@ -8,7 +10,7 @@ mod setup;
 mod watch;
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant, SystemTime};
@@ -18,12 +20,12 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::catalog::{Catalog, LogActivity, LogEntry};
 use super::git::checkout_root;
-use super::reason;
-use super::record::{Recorder, Retention, RunRecord, RunStore, StoredRun};
-use crate::buffer::Buffer;
+use super::record::{Retention, RunRecord};
 use crate::model::{LogId, Partial};
 use crate::platform::child::{ProcessTree, StopRequest};
+use census::Census;
 use code::CodeSnapshot;
+use output::OutputTee;
 use process::CommandProcess;
 use setup::SetupSnapshot;
 
@@ -65,11 +67,27 @@ struct LatestRunState {
     is_running: bool,
     /// The latest run's processes, which may outlive its command.
     processes: Option<ProcessTree>,
+    census: Census,
     is_interrupted: bool,
     /// A save has made the run obsolete, so it is neither recorded nor shown.
     is_superseded: bool,
     status: u8,
     latest: Option<RunTimes>,
+}
+
+impl LatestRunState {
+    /// Returns whether the processes are others than before.
+    fn take_census(&mut self) -> bool {
+        let processes = self.processes.as_mut();
+        processes.is_some_and(|processes| self.census.take(processes))
+    }
+
+    fn note_interrupt(&mut self) {
+        if self.is_running && !self.is_interrupted {
+            self.take_census();
+        }
+        self.is_interrupted = true;
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -195,10 +213,11 @@ impl LocalBuild {
             output.write(bytes);
             self.catalog.notify();
         };
-        let status = process.wait(&mut on_output);
+        let status = process.wait(&mut on_output, || self.show_processes(&record, log));
         // Read now: an interrupt that comes after the command's exit does not cancel the run.
         record.interrupted = self.state.lock().is_interrupted;
         let is_output_open = process.drain(on_output);
+        output.note_end();
         if is_output_open && status != 0 {
             self.catalog
                 .remark(&record.command_line(), OUTPUT_LEFT_OPEN);
@@ -229,6 +248,19 @@ impl LocalBuild {
         self.changed.notify_all();
     }
 
+    /// Tells the catalog which processes a silent run has, if they have changed.
+    fn show_processes(&self, record: &RunRecord, log: LogId) {
+        let mut state = self.state.lock();
+        if state.is_interrupted || !state.census.is_due() || !state.take_census() {
+            return;
+        }
+        let mut record = record.clone();
+        record.processes.clone_from(&state.census.processes);
+        drop(state);
+        self.catalog
+            .update(log, |entry| *entry = record.apply_to(entry.clone()));
+    }
+
     /// Completes `record`. Returns whether the run was superseded.
     fn record_end(&self, record: &mut RunRecord, status: u8) -> bool {
         let mut state = self.state.lock();
@@ -240,6 +272,9 @@ impl LocalBuild {
         }
         record.finished = Some(Timestamp::now());
         record.status = Some(status);
+        if record.interrupted || (record.was_stopped() && state.census.is_recent()) {
+            record.processes = std::mem::take(&mut state.census.processes);
+        }
         state.is_superseded
     }
 
@@ -277,7 +312,7 @@ impl LocalBuild {
         } else {
             StopRequest::Interrupt
         };
-        state.is_interrupted = true;
+        state.note_interrupt();
         if let Some(processes) = &mut state.processes {
             processes.signal(request);
         }
@@ -291,7 +326,7 @@ impl LocalBuild {
 
     fn stop(&self) -> u8 {
         let mut state = self.state.lock();
-        state.is_interrupted = true;
+        state.note_interrupt();
         self.end_processes(&mut state);
         let is_running = |state: &mut LatestRunState| state.is_running;
         self.changed
@@ -321,59 +356,5 @@ impl LocalBuild {
         self.changed
             .wait_while(&mut state, |state| state.is_running);
         state.status
-    }
-}
-
-/// Copies a run's output to its buffer, its recording and standard output. If one of them fails, the others go on.
-struct OutputTee {
-    /// Replaced by the error once an append fails.
-    buffer: io::Result<Arc<Buffer>>,
-    /// `None` if runs are not recorded.
-    recorder: Option<io::Result<Recorder>>,
-    echoes: bool,
-}
-
-impl OutputTee {
-    fn new(buffer: Arc<Buffer>, retention: Option<Retention>, echoes: bool) -> Self {
-        Self {
-            buffer: Ok(buffer),
-            recorder: retention.map(|retention| Recorder::start(RunStore::open()?, retention)),
-            echoes,
-        }
-    }
-
-    fn write(&mut self, bytes: &[u8]) {
-        if self.echoes {
-            let mut out = io::stdout();
-            self.echoes = out.write_all(bytes).is_ok() && out.flush().is_ok();
-        }
-        if let Ok(buffer) = &self.buffer
-            && let Err(error) = buffer.append(bytes)
-        {
-            self.buffer = Err(error);
-        }
-        if let Some(Ok(recorder)) = &mut self.recorder {
-            recorder.write(bytes);
-        }
-    }
-
-    /// Records the run, and reports any copy that failed.
-    fn finish(self, record: &RunRecord, catalog: &Catalog) -> Option<StoredRun> {
-        let command = record.command_line();
-        if let Err(error) = self.buffer {
-            let message = format!("the rest of the output is not shown: {}", reason(&error));
-            catalog.unreadable(&command, message);
-        }
-        let stored = self
-            .recorder?
-            .and_then(|recorder| recorder.finish(record.clone()));
-        let message = match &stored {
-            Ok(stored) => stored.record.lost_log_message(),
-            Err(error) => Some(format!("this run was not recorded: {}", reason(error))),
-        };
-        if let Some(message) = message {
-            catalog.remark(&command, message);
-        }
-        stored.ok()
     }
 }

@@ -61,12 +61,13 @@ impl CommandProcess {
         self.child.id()
     }
 
-    /// Passes the output to `on_output` until the command exits. Returns the exit status as a shell reports it.
-    pub fn wait(&mut self, mut on_output: impl FnMut(&[u8])) -> u8 {
+    /// Passes the output to `on_output` until the command exits, and calls `on_pause` several times a second while there
+    /// is none. Returns the exit status as a shell reports it.
+    pub fn wait(&mut self, mut on_output: impl FnMut(&[u8]), mut on_pause: impl FnMut()) -> u8 {
         while let Ok(None) = self.child.try_wait() {
             match self.output.recv_timeout(IDLE_TIMEOUT) {
                 Ok(bytes) => on_output(&bytes),
-                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Timeout) => on_pause(),
                 Err(RecvTimeoutError::Disconnected) => break,
             }
         }

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant, SystemTime};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use ignore::WalkBuilder;
 use notify::event::ModifyKind;
-use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
+use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::reads::FileEvent;
 use super::saves::{ChangedFiles, SaveDetector};
@@ -24,6 +24,8 @@ const LONGEST_BURST: Duration = Duration::from_secs(2);
 
 pub struct Watch {
     root: PathBuf,
+    /// The folders in which a save counts: the root, or some below it.
+    wanted: Vec<PathBuf>,
     watcher: RecommendedWatcher,
     /// File events, each with its time of arrival.
     events: mpsc::Receiver<(Event, SystemTime)>,
@@ -50,19 +52,28 @@ struct Burst {
 }
 
 impl Watch {
-    /// Watches the checkout, or the working directory if there is none.
-    pub fn new() -> Result<Self> {
+    /// Watches the checkout, or the working directory if there is none. Any `folders` narrow that to themselves.
+    pub fn new(folders: &[PathBuf]) -> Result<Self> {
         let root = checkout_root().unwrap_or(".".into()).canonicalize()?;
+        let resolved = folders.iter().map(|folder| resolve_within(&root, folder));
+        let mut wanted = resolved.collect::<Result<Vec<_>>>()?;
+        if wanted.is_empty() {
+            wanted.push(root.clone());
+        }
         let (sender, events) = mpsc::channel();
         let send = move |event: notify::Result<Event>| {
             if let Ok(event) = event {
                 let _ = sender.send((event, SystemTime::now()));
             }
         };
-        let watcher = notify::recommended_watcher(send).context("cannot watch for saves")?;
+        // Opens and closes show which files a run read. If their number overflows the queue, a rescan follows.
+        let kinds = EventKindMask::CORE | EventKindMask::ACCESS_OPEN | EventKindMask::ACCESS_CLOSE;
+        let config = Config::default().with_event_kinds(kinds);
+        let watcher = RecommendedWatcher::new(send, config).context("cannot watch for saves")?;
         let index = git_text(&root, &["rev-parse", "--git-path", "index"]);
         let mut watch = Self {
             root: root.clone(),
+            wanted,
             watcher,
             events,
             known: BTreeSet::from([root.clone()]),
@@ -85,8 +96,29 @@ impl Watch {
             .with_context(failure)?;
         watch.reload_tracked_files();
         watch.add_tracked();
+        if let Some(ignored) = watch
+            .wanted
+            .iter()
+            .find(|folder| watch.knows_nothing_of(folder))
+        {
+            bail!(
+                "--watch-path {}: git ignores it, so no save there would count",
+                ignored.display()
+            );
+        }
         watch.saves.note_existing(&root, files.into_keys());
         Ok(watch)
+    }
+
+    fn knows_nothing_of(&self, folder: &Path) -> bool {
+        let next = self.known.range(folder.to_owned()..).next();
+        next.is_none_or(|known| !known.starts_with(folder))
+    }
+
+    /// Whether a path is in a wanted folder, or is a folder on the way to one.
+    fn is_wanted(&self, path: &Path) -> bool {
+        let mut wanted = self.wanted.iter();
+        wanted.any(|folder| path.starts_with(folder) || folder.starts_with(path))
     }
 
     /// Reloads the tracked files if git's index has changed. Returns whether it has.
@@ -96,7 +128,8 @@ impl Watch {
             return false;
         }
         let tracked = list_files(&self.root, &["--recurse-submodules"]);
-        self.tracked = tracked.into_iter().flatten().collect();
+        let tracked = tracked.into_iter().flatten();
+        self.tracked = tracked.filter(|path| self.is_wanted(path)).collect();
         for path in &self.tracked {
             self.saves.note_tracked(path);
         }
@@ -245,7 +278,8 @@ impl Watch {
         for entry in walk.build().flatten().filter(|entry| entry.depth() > 0) {
             let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
             let path = entry.into_path();
-            if path.ends_with(".git") || !self.known.insert(path.clone()) {
+            if path.ends_with(".git") || !self.is_wanted(&path) || !self.known.insert(path.clone())
+            {
                 continue;
             }
             let written = changed_at(&path).max(arrived);
@@ -264,5 +298,17 @@ impl Watch {
             self.discover(&path, written, files)?;
         }
         Ok(())
+    }
+}
+
+fn resolve_within(root: &Path, folder: &Path) -> Result<PathBuf> {
+    let option = format!("--watch-path {}", folder.display());
+    match folder.canonicalize() {
+        Ok(resolved) if resolved.starts_with(root) => Ok(resolved),
+        Ok(_) => bail!(
+            "{option}: it is outside {}, which is all that --watch looks at",
+            root.display()
+        ),
+        Err(error) => bail!("{option}: {}", reason(&error)),
     }
 }

@@ -8,10 +8,11 @@ mod members;
 
 use std::io::{self, Read};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 
-use super::catalog::{Catalog, LogEntry};
+use super::catalog::{Catalog, LogActivity, LogEntry};
 use super::junit::{self, XmlLine};
 use super::reason;
 use crate::buffer::Buffer;
@@ -25,6 +26,8 @@ pub use format::is_packed;
 pub use limits::Limits;
 
 const CHUNK: usize = 128 * 1024;
+/// A stream that ends sooner is a saved log, as from `cat`, so the times of its arrival say nothing of the build.
+const SHORTEST_LIVE_STREAM: Duration = Duration::from_secs(1);
 /// The base-two logarithm of the largest window that `zstd --long` makes. Memory is used only as the window fills.
 const ZSTD_WINDOW_LOG: u32 = if usize::BITS > 32 { 31 } else { 30 };
 
@@ -180,8 +183,12 @@ impl<'a> Unpacker<'a> {
             return Ok(());
         };
         let text = entry.buffer.clone();
+        let is_live = entry.activity == LogActivity::Writing;
         let log = self.catalog.add(entry);
-        let copied = self.copy(name, reader, &text);
+        let copied = match is_live {
+            true => self.copy_live(name, reader, &text),
+            false => self.copy(name, reader, &text, || ()),
+        };
         let result = copied.and_then(|()| self.normalize(name, text));
         if let Ok(text) = &result {
             self.catalog.update(log, |entry| {
@@ -195,16 +202,40 @@ impl<'a> Unpacker<'a> {
 
     fn copy_to_spool(&mut self, name: &str, reader: &mut dyn Read) -> Result<Arc<Buffer>> {
         let copy = Buffer::spool();
-        self.copy(name, reader, &copy)?;
+        self.copy(name, reader, &copy, || ())?;
         Ok(copy.into())
     }
 
+    /// Like `copy`, and notes when the bytes arrive.
+    fn copy_live(&mut self, name: &str, reader: &mut dyn Read, buffer: &Buffer) -> Result<()> {
+        let started = Instant::now();
+        self.copy(name, reader, buffer, || buffer.note_arrival())?;
+        if started.elapsed() < SHORTEST_LIVE_STREAM
+            && let Some(arrivals) = buffer.arrivals()
+        {
+            arrivals.clear();
+        }
+        Ok(())
+    }
+
     /// Copies all of `reader` into `buffer`, and closes that. A read error is reported, and the bytes before it are
-    /// kept.
-    fn copy(&mut self, name: &str, reader: &mut dyn Read, buffer: &Buffer) -> Result<()> {
+    /// kept. `on_read` is called after each read, the last and empty one too.
+    fn copy(
+        &mut self,
+        name: &str,
+        reader: &mut dyn Read,
+        buffer: &Buffer,
+        on_read: impl Fn(),
+    ) -> Result<()> {
         let mut chunk = vec![0; CHUNK];
         loop {
-            let count = match reader.read(&mut chunk) {
+            let read = reader.read(&mut chunk);
+            // The catalog closes the buffer of a stream that is no longer waited for.
+            if buffer.is_closed() {
+                break;
+            }
+            on_read();
+            let count = match read {
                 Ok(0) => break,
                 Ok(count) => count,
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,

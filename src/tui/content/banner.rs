@@ -126,12 +126,13 @@ fn label_of_primary(
 
 fn label_of_other(state: &State, finding: &Finding) -> Span<'static> {
     let word = match finding.role {
+        Role::Error if state.is_in_passed_step(finding) => "error that failed nothing",
         Role::Error if state.is_running() => "later error",
         Role::Error => "other error",
         role => role.word(),
     };
     let text = format!(" {} {word}:", sign_of(finding.role));
-    Span::styled(text, state.job_theme().of_role(finding.role))
+    Span::styled(text, state.finding_theme(finding).of_role(finding.role))
 }
 
 /// Wraps a finding's message after its label. The message is clipped if need be, so that the location fits.

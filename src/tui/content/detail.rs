@@ -22,8 +22,14 @@ pub fn rows(state: &State) -> Vec<DetailRow> {
     if finding.rival.is_some() {
         rows.push(DetailRow::Rival);
     }
-    let has_unfinished = state.job().is_some_and(|job| !job.unfinished().is_empty());
-    if has_unfinished && finding.role == Role::Cause && finding.targets.is_empty() {
+    let has_unfinished = state
+        .job()
+        .is_some_and(|job| job.unfinished().next().is_some());
+    if has_unfinished
+        && state.waiting.is_none()
+        && finding.role == Role::Cause
+        && finding.targets.is_empty()
+    {
         rows.push(DetailRow::Unfinished);
     }
     if !detail.has_one_line_each() && !detail.comparison.is_empty() {

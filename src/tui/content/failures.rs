@@ -6,7 +6,7 @@ use super::{Choice, moved_by};
 use crate::engine::Report;
 use crate::model::Failure;
 use crate::text::sanitized;
-use crate::text::width::{breaks, wrap};
+use crate::text::width::wrap_words;
 use crate::tui::state::State;
 use crate::tui::state::panes::FailureEntry;
 
@@ -58,13 +58,34 @@ pub fn fewest_rows(state: &State) -> usize {
         .sum()
 }
 
-/// The indent gives the first row the same width as the continuation rows.
-fn indented_message(failure: &Failure) -> String {
-    format!("  {}", sanitized(&failure.message))
+/// A test's failure goes by its reason. The test's name is among the remarks.
+pub fn message_rows(
+    report: &Report,
+    failure: &Failure,
+    columns: usize,
+    most: usize,
+) -> Vec<String> {
+    let message = reason_of(report, failure).unwrap_or(&failure.message);
+    // The indent gives the first row the same width as the continuation rows.
+    let indented = format!("  {}", sanitized(message));
+    wrap_words(&indented, columns.saturating_sub(1), most)
 }
 
-pub fn message_rows(failure: &Failure, columns: usize, most: usize) -> Vec<String> {
-    wrap(&indented_message(failure), columns.saturating_sub(1), most)
+/// The message without the name of its test, if it has one.
+pub fn reason_of<'a>(report: &'a Report, failure: &'a Failure) -> Option<&'a str> {
+    let message = &failure.message;
+    let finding = report.runs.newest_finding(failure)?;
+    if let Some(reason) = &finding.reason
+        && !reason.is_empty()
+        && message.ends_with(reason)
+    {
+        return (reason != message).then_some(reason);
+    }
+    // A failure that shares its finding with others has the message of its own first test.
+    let (name, reason) = message.split_once(": ")?;
+    let is_of_test =
+        finding.is_of_tests() && failure.targets.iter().any(|test| test.ends_with(name));
+    is_of_test.then_some(reason)
 }
 
 /// The rows for a pane of this size. Spare rows are used to wrap messages, starting with the first failure.
@@ -75,7 +96,7 @@ pub fn rows(state: &State, columns: usize, height: usize) -> Vec<FailureRow> {
         let mut wrapped = 1;
         if spare > 0 {
             let most = MOST_MESSAGE_ROWS.min(1 + spare);
-            wrapped = breaks(&indented_message(failure), columns.saturating_sub(1), most).len();
+            wrapped = message_rows(state.report(), failure, columns, most).len();
             spare -= wrapped - 1;
         }
         let message = (0..wrapped).map(|index| FailureRowKind::Message {

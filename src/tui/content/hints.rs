@@ -75,6 +75,7 @@ impl Hints<'_> {
         let state = self.state;
         if state.selection_anchor.is_some() {
             self.add(&[Action::Copy]);
+            self.add(&[Action::Save, Action::Pipe]);
         }
         if state.search.active.is_some() {
             self.add(&[Action::Match(Forward), Action::Match(Back)]);
@@ -95,6 +96,9 @@ impl Hints<'_> {
 
     fn add_for_build(&mut self) {
         let state = self.state;
+        if state.waiting.is_some() && state.is_running() {
+            self.add(&[Action::Times]);
+        }
         if state.is_running() && !state.placement.is_at_end() {
             self.add(&[Action::Follow]);
         }

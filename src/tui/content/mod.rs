@@ -8,6 +8,7 @@ pub mod hints;
 pub mod matrix;
 pub mod overlay;
 pub mod results;
+pub mod strips;
 pub mod times;
 pub mod triage;
 

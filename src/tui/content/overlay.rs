@@ -11,7 +11,7 @@ use crate::text::width::wrap;
 use crate::text::{count, sanitized};
 use crate::tui::keymap::HelpLine;
 use crate::tui::state::State;
-use crate::tui::state::layers::{Attribution, OverlayKind, Times};
+use crate::tui::state::layers::{Attribution, OverlayKind, TimesOverlay};
 use crate::tui::theme::{PLAIN, Theme};
 
 const NARROWEST_HELP_COLUMN: usize = 39;
@@ -69,8 +69,8 @@ fn help_content(state: &State, room: usize) -> OverlayContent {
     }
 }
 
-fn times_content(state: &State, times: &Times, room: usize) -> OverlayContent {
-    let rows = times::rows(state.report(), times);
+fn times_content(state: &State, times: &TimesOverlay, room: usize) -> OverlayContent {
+    let rows = times::rows(times);
     let selected_row = times::selected_row(&rows, times);
     let lines = times::lines(&rows, selected_row, room, &state.settings.theme);
     OverlayContent {

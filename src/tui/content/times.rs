@@ -1,87 +1,38 @@
-//! The rows of the times overlay: a job's slowest steps and its longest silences.
+//! The rows of the times overlay.
 
 use ratatui::text::{Line, Span};
 
-use crate::engine::Report;
-use crate::line::Position;
-use crate::model::{DiagnosedJob, Step};
-use crate::search::silences::Silence;
-use crate::text::duration;
-use crate::text::width::fit;
-use crate::tui::state::layers::{Silences, Times};
+use crate::render::times::{self, ESTIMATE_LEGEND};
+use crate::search::times::Timing;
+use crate::text::sanitized;
+use crate::text::width::{clip_middle, fit, width};
+use crate::tui::state::layers::TimesOverlay;
 use crate::tui::theme::{PLAIN, Theme};
 
-const MOST_STEPS: usize = 8;
+const ROWS_OF_EACH: usize = 8;
 const BAR_WIDTH: usize = 10;
 
-pub enum TimesRow {
+pub enum TimesRow<'a> {
     Heading(&'static str),
     Note(&'static str),
-    Timed(Timing),
+    Timed(&'a Timing),
 }
 
-pub struct Timing {
-    pub seconds: f64,
-    pub text: String,
-    /// `None` for a step that has no lines.
-    pub place: Option<Position>,
-}
-
-pub fn rows(report: &Report, times: &Times) -> Vec<TimesRow> {
-    let mut rows = vec![TimesRow::Heading("Slowest steps")];
-    let steps = report
-        .runs
-        .job(times.cell)
-        .map(slowest_steps)
-        .unwrap_or_default();
-    if steps.is_empty() {
-        rows.push(TimesRow::Note("this job has no timed steps"));
+pub fn rows(shown: &TimesOverlay) -> Vec<TimesRow<'_>> {
+    let Some(times) = &shown.times else {
+        return vec![TimesRow::Note("reading…")];
+    };
+    let sections = times::sections(times, ROWS_OF_EACH);
+    let mut rows = Vec::new();
+    for section in &sections {
+        rows.push(TimesRow::Heading(section.heading));
+        rows.extend(section.timings.iter().copied().map(TimesRow::Timed));
+        rows.extend(section.note.map(TimesRow::Note));
     }
-    rows.extend(steps.into_iter().map(TimesRow::Timed));
-
-    rows.push(TimesRow::Heading("Longest silences, each after a line"));
-    match &times.silences {
-        Silences::Pending => rows.push(TimesRow::Note("reading…")),
-        Silences::Unknown => rows.push(TimesRow::Note("this job's lines have no timestamps")),
-        Silences::Longest(silences) if silences.is_empty() => {
-            rows.push(TimesRow::Note("none lasts a second"))
-        }
-        Silences::Longest(silences) => {
-            for silence in silences {
-                rows.push(TimesRow::Timed(timed_silence(report, silence)));
-            }
-        }
+    if times::has_estimates(&sections) {
+        rows.push(TimesRow::Note(ESTIMATE_LEGEND));
     }
     rows
-}
-
-fn timed_silence(report: &Report, silence: &Silence) -> Timing {
-    let Position { log, line } = silence.after;
-    let text = report.logs[log].text(line);
-    Timing {
-        seconds: silence.seconds,
-        text: format!("{line}: {}", text.trim()),
-        place: Some(silence.after),
-    }
-}
-
-/// Only the innermost timed steps are listed, since a parent's time includes theirs.
-fn slowest_steps(job: &DiagnosedJob) -> Vec<Timing> {
-    let mut timed = Vec::new();
-    for step in Step::walk(&job.steps) {
-        if let Some(seconds) = step.seconds
-            && step.steps.iter().all(|inner| inner.seconds.is_none())
-        {
-            timed.push(Timing {
-                seconds,
-                text: step.name.clone(),
-                place: step.span.map(Position::start_of),
-            });
-        }
-    }
-    timed.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
-    timed.truncate(MOST_STEPS);
-    timed
 }
 
 /// The indices of the selectable rows.
@@ -93,8 +44,9 @@ pub fn timed_positions(rows: &[TimesRow]) -> Vec<usize> {
 }
 
 /// The index of the selected row.
-pub fn selected_row(rows: &[TimesRow], times: &Times) -> Option<usize> {
-    timed_positions(rows).get(times.selected).copied()
+pub fn selected_row(rows: &[TimesRow], shown: &TimesOverlay) -> Option<usize> {
+    let positions = timed_positions(rows);
+    positions.get(shown.selected).or(positions.last()).copied()
 }
 
 pub fn lines(
@@ -136,11 +88,16 @@ fn timed_line(
     let bar = "■".repeat(bar_length as usize);
     let mut line = Line::from(vec![
         Span::styled(pointer, theme.key),
-        Span::raw(format!("{:>7} ", duration(timed.seconds))),
+        Span::raw(format!("{:>7} ", times::time_of(timed))),
         Span::styled(format!("{bar:BAR_WIDTH$} "), theme.warning),
     ]);
-    let text = fit(&timed.text, room.saturating_sub(line.width() + 1));
+    let remarks = fit(&format!("  {}", times::remarks_on(timed)), room / 3);
+    let for_name = room.saturating_sub(line.width() + width(remarks.trim_end()) + 1);
+    let name = clip_middle(&sanitized(&times::name_of(timed)), for_name);
     let style = if is_selected { theme.selected } else { PLAIN };
-    line.push_span(Span::styled(text, style));
+    line.extend([
+        Span::styled(name, style),
+        Span::styled(remarks, theme.place),
+    ]);
     line
 }

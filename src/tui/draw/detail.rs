@@ -9,9 +9,9 @@ use crate::diagnose::symbols;
 use crate::model::{Finding, Frame, Kind, Role};
 use crate::render::comparison::{ComparedLine, Side};
 use crate::render::fields::{Field, FieldKind, FieldValue};
-use crate::render::words;
+use crate::render::{waiting, words};
 use crate::source::preview::{Preview, PreviewRequest, Version};
-use crate::text::width::{clip_middle, fit, pad, width};
+use crate::text::width::{clip_middle, end_within, fit, pad, width};
 use crate::text::{count, sanitized};
 use crate::tui::actions::{Action, Pane};
 use crate::tui::content::detail;
@@ -101,7 +101,20 @@ impl DetailPainter<'_> {
                 None => Vec::new(),
             },
             DetailRow::Unfinished => {
-                let sentence = words::unfinished(self.state.job());
+                let state = self.state;
+                let tests = Vec::from_iter(
+                    state
+                        .job()
+                        .into_iter()
+                        .flat_map(|job| job.unfinished())
+                        .cloned(),
+                );
+                let sentence = waiting::unfinished(&waiting::of_unfinished(
+                    state.report(),
+                    state.cell,
+                    &tests,
+                    state.now,
+                ));
                 whole(&sentence.unwrap_or_default(), theme.warning)
             }
             DetailRow::Legend => vec![
@@ -305,8 +318,10 @@ pub fn draw_source(state: &State, area: TitledArea, canvas: &mut Canvas) {
     let Some(frame) = detail::selected_frame(state) else {
         return;
     };
+    let location = &frame.location;
+    let mut path = location.path.as_ref().unwrap_or(&location.file);
     let mut title = Title {
-        name: frame.location.file_name(),
+        name: "",
         right: Line::default(),
         has_focus: state.panes.focus == Pane::Detail && detail::rows(state).is_empty(),
     };
@@ -315,9 +330,7 @@ pub fn draw_source(state: &State, area: TitledArea, canvas: &mut Canvas) {
         match state.previews.cache.get(&request) {
             Some(PreviewState::Found { preview, tokens }) => {
                 title.right = version_note(&preview.version, theme);
-                if width(&preview.path) <= title.room_for_name(area.title.width.into()) {
-                    title.name = &preview.path;
-                }
+                path = &preview.path;
                 match position_of_line(preview, &request) {
                     Some(wanted) => draw_source_lines(preview, tokens, wanted, area.rows, canvas),
                     None => note = "The file has no such line.",
@@ -329,7 +342,17 @@ pub fn draw_source(state: &State, area: TitledArea, canvas: &mut Canvas) {
     } else {
         note = "The log gives no line.";
     }
-    canvas.rule(title, area.title);
+    let name = end_within(
+        &sanitized(path),
+        title.room_for_name(area.title.width.into()),
+    );
+    canvas.rule(
+        Title {
+            name: &name,
+            ..title
+        },
+        area.title,
+    );
     if !note.is_empty() {
         let note = fit(&format!(" {note}"), area.rows.width.into());
         canvas.put(Span::styled(note, theme.faint), area.rows);

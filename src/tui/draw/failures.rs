@@ -7,7 +7,7 @@ use super::{Canvas, Title, row};
 use crate::model::{Failure, Kind, Recurrence, Role, Status};
 use crate::render::{StatusIcon, attribution, words};
 use crate::text::sanitized;
-use crate::text::width::{clip_middle, fit};
+use crate::text::width::{clip_middle, end_within, fit, width};
 use crate::tui::actions::Pane;
 use crate::tui::content::failures::{self, FailureRow, FailureRowKind};
 use crate::tui::state::State;
@@ -15,6 +15,8 @@ use crate::tui::theme::{PLAIN, Theme, sign_of};
 
 const INDENT: &str = "   ";
 
+const SEPARATOR: &str = " · ";
+const NARROWEST_TEST: usize = 10;
 const WIDEST_BASE: usize = 40;
 const WIDEST_AXES: usize = 100;
 const WIDEST_SUSPECT: usize = 36;
@@ -58,7 +60,8 @@ fn line_of(state: &State, row: FailureRow, columns: usize, canvas: &Canvas) -> L
             if failure.is_cause && failure.claims.is_current {
                 style = style.patch(theme.strong);
             }
-            let text = failures::message_rows(failure, columns, count).swap_remove(index);
+            let text =
+                failures::message_rows(state.report(), failure, columns, count).swap_remove(index);
             let text = Span::styled(text.trim_start().to_owned(), style);
             if index == 0 {
                 Line::from(vec![pointer, sign(failure, theme), " ".into(), text])
@@ -68,7 +71,12 @@ fn line_of(state: &State, row: FailureRow, columns: usize, canvas: &Canvas) -> L
         }
         FailureRowKind::Remarks => {
             let remarks = remarks(state, failure, theme);
-            line_of_remarks(remarks, columns, theme)
+            let has_reason = failures::reason_of(state.report(), failure).is_some();
+            let test = match &failure.targets[..] {
+                [only] if has_reason => Some(&**only),
+                _ => None,
+            };
+            line_of_remarks(remarks, test, columns, theme)
         }
         FailureRowKind::Target(target) => {
             let room = columns.saturating_sub(INDENT.len() + 1);
@@ -120,7 +128,7 @@ fn remarks(state: &State, failure: &Failure, theme: &Theme) -> Vec<Span<'static>
         let suspect = attribution::suspect_in_brief(suspect, WIDEST_SUSPECT);
         remarks.push(Span::styled(suspect, theme.place));
     }
-    if state.has_several_jobs() {
+    if report.runs.has_several_jobs() {
         remarks.push(Span::raw(words::jobs_with(report, failure)));
     }
     if failure.targets.len() > 1 {
@@ -133,7 +141,8 @@ fn remarks(state: &State, failure: &Failure, theme: &Theme) -> Vec<Span<'static>
     if let Some(only_on) = &failure.only_on {
         remarks.push(Span::styled(fit(only_on, WIDEST_AXES), theme.place));
     }
-    if failure.kind != Kind::Other {
+    let names_test = failure.kind == Kind::Test && !failure.targets.is_empty();
+    if failure.kind != Kind::Other && !names_test {
         remarks.push(Span::styled(failure.kind.word(), theme.faint));
     }
     if let Some(location) = newest.and_then(|finding| finding.location.as_ref()) {
@@ -143,15 +152,42 @@ fn remarks(state: &State, failure: &Failure, theme: &Theme) -> Vec<Span<'static>
     remarks
 }
 
-/// A remark that does not fit is left out.
-fn line_of_remarks(remarks: Vec<Span<'static>>, columns: usize, theme: &Theme) -> Line<'static> {
+/// A remark that does not fit is left out. The `test` comes last, and gets the room that is left.
+fn line_of_remarks(
+    remarks: Vec<Span<'static>>,
+    test: Option<&str>,
+    columns: usize,
+    theme: &Theme,
+) -> Line<'static> {
     let mut line = Line::raw(INDENT);
-    for remark in remarks {
+    let add = |line: &mut Line<'static>, remark: Span<'static>, room: usize| {
         let is_first = line.spans.len() == 1;
-        let separator = Span::styled(if is_first { "" } else { " · " }, theme.faint);
-        if line.width() + separator.width() + remark.width() <= columns {
+        let separator = Span::styled(if is_first { "" } else { SEPARATOR }, theme.faint);
+        if line.width() + separator.width() + remark.width() <= room {
             line.extend([separator, remark]);
         }
+    };
+    let for_test = test.map_or(0, |test| width(test).min(columns / 2) + width(SEPARATOR));
+    for remark in remarks {
+        // A claim is worth more than the test's name.
+        let is_minor = remark.style == theme.faint;
+        add(
+            &mut line,
+            remark,
+            if is_minor {
+                columns.saturating_sub(for_test)
+            } else {
+                columns
+            },
+        );
+    }
+    let room = columns.saturating_sub(line.width() + width(SEPARATOR));
+    if let Some(test) = test.filter(|test| room >= width(test).min(NARROWEST_TEST)) {
+        add(
+            &mut line,
+            Span::raw(end_within(&sanitized(test), room)),
+            columns,
+        );
     }
     line
 }

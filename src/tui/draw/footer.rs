@@ -1,29 +1,71 @@
-//! The bottom line: the prompt, a message, or the keys that apply.
+//! The bottom line: the prompt, a question, a message, or the keys that apply.
 
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::Canvas;
 use crate::search::SearchScope;
-use crate::text::count;
-use crate::text::width::fit;
+use crate::text::width::{fit, wrap_words};
+use crate::text::{count, sanitized};
 use crate::tui::actions::Action;
 use crate::tui::content::hints::{Hint, hints};
 use crate::tui::content::results::Results;
 use crate::tui::layout::parts::take_left;
 use crate::tui::state::State;
-use crate::tui::state::layers::{Prompt, PromptKind};
+use crate::tui::state::layers::{Prompt, PromptKind, Question};
+use ratatui::widgets::Clear;
 
 const WIDEST_PATTERN: usize = 20;
+const MOST_MESSAGE_ROWS: usize = 4;
 
 pub fn draw(state: &State, area: Rect, canvas: &mut Canvas) {
     if let Some(prompt) = &state.prompt {
         draw_prompt(state, prompt, area, canvas);
+    } else if let Some(question) = &state.question {
+        draw_message(&question_text(state, question), area, canvas);
     } else if let Some(message) = &state.message {
-        let text = fit(&format!(" {message}"), area.width.into());
-        canvas.put(Span::styled(text, canvas.theme.warning), area);
+        draw_message(message, area, canvas);
     } else {
         draw_hints(state, area, canvas);
+    }
+}
+
+/// A message that does not fit covers the rows above too, so that the panes stay where they are.
+fn draw_message(message: &str, area: Rect, canvas: &mut Canvas) {
+    let most_rows = MOST_MESSAGE_ROWS.min(area.bottom().into()).max(1);
+    let rows = wrap_words(
+        &format!(" {}", sanitized(message)),
+        area.width.into(),
+        most_rows,
+    );
+    for (above, text) in (0..).zip(rows.into_iter().rev()) {
+        let row = Rect {
+            y: area.y.saturating_sub(above),
+            ..area
+        };
+        canvas.put(Clear, row);
+        canvas.put(Span::styled(text, canvas.theme.warning), row);
+    }
+}
+
+fn question_text(state: &State, question: &Question) -> String {
+    match question {
+        Question::MarkToSet => "mark this line with which letter?".into(),
+        Question::MarkToGoTo => {
+            let key = state.settings.keymap.label(&[Action::ToMark]);
+            let letters = state.places.marks.keys().map(char::to_string);
+            let marks = match Vec::from_iter(letters).join(" ") {
+                none if none.is_empty() => "no mark is set".to_owned(),
+                letters => format!("go to which mark: {letters}"),
+            };
+            format!("{marks}; {key} goes back to before the last jump")
+        }
+        Question::Overwrite { path, .. } => {
+            format!(
+                "{} exists. y replaces it, and any other key keeps it",
+                path.display()
+            )
+        }
     }
 }
 
@@ -45,6 +87,25 @@ fn prompt_status(state: &State, prompt: &Prompt, columns: usize) -> Line<'static
         PromptKind::Search if state.has_several_jobs() => format!(" in {} ", state.scope().word()),
         PromptKind::Filter if prompt.is_inverted => " lines that do not match ".into(),
         PromptKind::Filter => " lines that match ".into(),
+        PromptKind::Highlight if prompt.text().is_empty() => {
+            return Line::styled(
+                match (&state.search.active, &state.highlights[..]) {
+                    (Some(_), _) => " Enter takes the search's pattern ",
+                    (None, [_, ..]) => " Enter removes them all ",
+                    (None, []) => "",
+                },
+                theme.faint,
+            );
+        }
+        PromptKind::FileName | PromptKind::Command => {
+            return Line::styled(
+                match state.selection_anchor {
+                    Some(_) => " the selection ",
+                    None => " all lines of the view ",
+                },
+                theme.faint,
+            );
+        }
         _ => return status,
     };
     status.push_span(Span::styled(switch, theme.strong));
@@ -61,6 +122,9 @@ fn draw_prompt(state: &State, prompt: &Prompt, area: Rect, canvas: &mut Canvas) 
         PromptKind::TestName => "test: ",
         PromptKind::FailureText => "failures with: ",
         PromptKind::Line => ":",
+        PromptKind::Highlight => "highlight: ",
+        PromptKind::FileName => "save to: ",
+        PromptKind::Command => "| ",
     };
     let before_right = take_left(area, area.width.saturating_sub(right.width() as u16)).taken;
     let typed = take_left(before_right, sign.len() as u16).rest;

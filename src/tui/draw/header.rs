@@ -5,8 +5,10 @@ use ratatui::text::{Line, Span};
 
 use super::Canvas;
 use crate::engine::Grouping;
-use crate::model::{DiagnosedJob, Run, Status};
+use crate::model::{DiagnosedJob, Role, Run, Status};
+use crate::render::waiting::whole_duration;
 use crate::render::{StatusIcon, run_delta, words};
+use crate::search::times::usual_seconds;
 use crate::text::width::{clip_middle, fit, width};
 use crate::text::{count, duration, sanitized};
 use crate::tui::actions::{Action, Pane};
@@ -16,6 +18,7 @@ use crate::tui::theme::PLAIN;
 
 /// How many of the last lines are searched for a live build's progress.
 const PROGRESS_LINES: u64 = 200;
+const HISTORY_RUNS: usize = 10;
 const SHORTEST_NAME: usize = 12;
 /// The width limit for a commit, the base's name and a build's progress.
 const WIDEST_FACT: usize = 20;
@@ -32,6 +35,8 @@ pub fn draw(state: &State, layout: &Layout, canvas: &mut Canvas) {
         add_run(state, run, &mut segments);
         add_build(state, &mut segments);
         add_clock(state, run, &mut segments);
+        add_counts(state, &mut segments);
+        add_history(state, layout, &mut segments);
     }
     add_input(state, room, &mut segments);
     if !state.panes.focus.fills_screen() {
@@ -63,7 +68,13 @@ fn add_run(state: &State, run: &Run<DiagnosedJob>, segments: &mut Segments) {
         segments.add_left("the base", PLAIN, Priority::Required);
     } else if own_runs > 1 {
         let position = words::run_among_all(report, state.cell.run);
-        segments.add_left(&position, PLAIN, Priority::Required);
+        // What a running job has shown needs the room more.
+        let priority = if state.is_running() {
+            Priority::Medium
+        } else {
+            Priority::Required
+        };
+        segments.add_left(&position, PLAIN, priority);
     }
     if let Some(commit) = words::short_commit(run) {
         let commit = fit(&commit, WIDEST_FACT);
@@ -156,13 +167,15 @@ fn add_clock(state: &State, run: &Run<DiagnosedJob>, segments: &mut Segments) {
     let Some(job) = state.job() else {
         return;
     };
-    if let Some(watched) = state.watched.get(&job.log)
+    if let Some(watched_since) = state.watched.get(&job.log)
         && job.status == Status::Running
         && !state.job_has_no_lines
     {
-        let watched_seconds = watched.since.elapsed().as_secs_f64().floor();
-        let seconds = watched_seconds.max(job.seconds.unwrap_or(0.0));
-        segments.add_left(&duration(seconds), theme.faint, Priority::High);
+        let mut time = whole_duration((state.now - watched_since).max(job.seconds.unwrap_or(0.0)));
+        if let Some(usual) = usual_seconds(state.report(), state.cell) {
+            time += &format!(" of ~{}", whole_duration(usual.ceil()));
+        }
+        segments.add_left(&time, theme.faint, Priority::High);
         if let Some(progress) = build_progress(state) {
             segments.add_left(&format!("[{progress}]"), theme.key, Priority::High);
         }
@@ -171,6 +184,87 @@ fn add_clock(state: &State, run: &Run<DiagnosedJob>, segments: &mut Segments) {
     {
         segments.add_left(&duration(seconds), theme.faint, Priority::Low);
     }
+}
+
+/// Adds what a running job has shown so far.
+fn add_counts(state: &State, segments: &mut Segments) {
+    let theme = &state.settings.theme;
+    let Some(job) = state.job().filter(|job| job.status == Status::Running) else {
+        return;
+    };
+    let own_errors = job
+        .findings()
+        .iter()
+        .filter(|finding| job.is_failed_by(finding) && !finding.is_of_tests());
+    let errors =
+        own_errors.map(|error| error.count).sum::<u64>() + job.diagnosis.unlisted.len() as u64;
+    if errors > 0 {
+        segments.add_left(&count(errors, "error"), theme.error, Priority::High);
+    }
+    if let Some(counts) = job
+        .tests()
+        .map(|tests| tests.counts)
+        .filter(|counts| counts.ran() > 0)
+    {
+        match (counts.failed, counts.passed) {
+            (0, _) => segments.add_left(
+                &format!("{} ✓", count(counts.ran(), "test")),
+                theme.good,
+                Priority::High,
+            ),
+            (failed, None) => segments.add_left(
+                &format!("{} ✗", count(failed, "test")),
+                theme.error,
+                Priority::High,
+            ),
+            (failed, Some(_)) => segments.add_left(
+                &format!("{failed} of {} ✗", count(counts.ran(), "test")),
+                theme.error,
+                Priority::High,
+            ),
+        }
+    }
+    let headlines = job.diagnosis.headlines.iter();
+    let warnings = headlines
+        .filter(|headline| headline.role == Role::Warning)
+        .count();
+    if warnings > 0 {
+        segments.add_left(&count(warnings, "warning"), theme.warning, Priority::High);
+    }
+}
+
+/// Adds a sign for each run near the one on screen, where a lone job's matrix is hidden.
+fn add_history(state: &State, layout: &Layout, segments: &mut Segments) {
+    let report = state.report();
+    if report.runs.len() < 2 || report.runs.has_several_jobs() || layout.shows(Pane::Matrix) {
+        return;
+    }
+    let theme = &state.settings.theme;
+    let end = (state.cell.run + HISTORY_RUNS / 2)
+        .max(HISTORY_RUNS)
+        .min(report.runs.len());
+    let mut spans = vec![Span::raw("  ")];
+    for run in end.saturating_sub(HISTORY_RUNS)..end {
+        let icon = StatusIcon::of(report, report.runs.counterpart(state.cell, run));
+        let emphasis = if run == state.cell.run {
+            theme.selected
+        } else {
+            PLAIN
+        };
+        spans.push(Span::styled(
+            icon.sign(),
+            theme.of_icon(icon).patch(emphasis),
+        ));
+    }
+    segments.list.push(Segment {
+        spans,
+        priority: if state.is_running() {
+            Priority::Low
+        } else {
+            Priority::High
+        },
+        alignment: Alignment::Left,
+    });
 }
 
 fn add_input(state: &State, room: usize, segments: &mut Segments) {

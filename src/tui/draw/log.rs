@@ -7,16 +7,18 @@ use ratatui::widgets::{Paragraph, Wrap};
 
 use super::{Canvas, Title, row};
 use crate::engine::Log;
+use crate::engine::log::MarkedLine;
 use crate::model::Role;
 use crate::source::LogActivity;
 use crate::text::width::fit;
 use crate::text::{count, sanitized};
 use crate::tui::actions::Pane;
-use crate::tui::content::{JobNames, banner};
+use crate::tui::content::{JobNames, banner, strips};
 use crate::tui::layout::parts::{LogParts, STAMP_WIDTH, lines_of_scrollbar_row, take_top};
 use crate::tui::log::{ScreenRow, View, ViewContext};
 use crate::tui::state::State;
-use crate::tui::theme::{Theme, sign_of};
+use crate::tui::state::filters::Filter;
+use crate::tui::theme::sign_of;
 
 const LONGEST_STEP_NAME: usize = 50;
 const LONGEST_FILTER_LABEL: usize = 24;
@@ -35,6 +37,14 @@ pub fn draw(state: &State, parts: &LogParts, canvas: &mut Canvas) {
     let banner = banner::lines(state, parts.banner_room);
     canvas.put(Paragraph::new(banner), parts.banner);
 
+    canvas.put(
+        Paragraph::new(strips::filter_lines(state, parts.strip_room)),
+        parts.filters,
+    );
+    canvas.put(
+        Paragraph::new(strips::waiting_lines(state, parts.strip_room)),
+        parts.waiting,
+    );
     let mut has_rows = false;
     if !state.job_has_no_lines {
         let drawn = state.read_view(|view, context| draw_rows(state, view, context, parts, canvas));
@@ -71,7 +81,10 @@ fn view_facts(state: &State, view: &View, log: &Log) -> Line<'static> {
     if let Some(filter) = &state.filter {
         let span = state.filtered_span(filter, view.log, view.cursor);
         let shown = count(filter.search.count(state.report(), span), "line");
-        let label = fit(&filter.label, LONGEST_FILTER_LABEL);
+        let label = match filter.filters() {
+            [only] => fit(&only.label, LONGEST_FILTER_LABEL),
+            several => count(several.len(), "filter"),
+        };
         facts.push_span(Span::styled(format!(" {label}: {shown} "), theme.matched));
     }
     if state.job_has_no_lines {
@@ -127,10 +140,15 @@ fn draw_rows(
             number = shown.item.first.to_string();
         }
         let number_width = parts.number_width;
+        let lines = shown.item.first..=shown.item.last;
+        let mark = state
+            .places
+            .mark_in(view.log, lines)
+            .filter(|_| shown.is_first);
         let mut line = Line::from(vec![
             Span::styled(format!("{number:>number_width$}"), number_style),
-            margin_sign(context.log, &shown, theme),
-            Span::raw(" "),
+            margin_sign(context, &shown),
+            Span::styled(mark.unwrap_or(' ').to_string(), theme.key),
         ]);
         if state.display.stamps {
             let stamp = stamp_of(view, context.log, &shown).unwrap_or_default();
@@ -157,16 +175,21 @@ fn stamp_of(view: &View, log: &Log, shown: &ScreenRow) -> Option<String> {
     Some(format!("{hours:02}:{minutes:02}:{seconds:02}"))
 }
 
-fn margin_sign(log: &Log, shown: &ScreenRow, theme: &Theme) -> Span<'static> {
-    let item = shown.item;
+fn margin_sign(context: &ViewContext, shown: &ScreenRow) -> Span<'static> {
+    let (log, item) = (context.log, shown.item);
     if let Some(mark) = log.worst_mark(item.first..item.last + 1)
         && shown.is_first
         && (item.fold.is_none() || mark.role <= Role::Error)
     {
-        return Span::styled(sign_of(mark.role), theme.of_role(mark.role));
+        return Span::styled(
+            sign_of(mark.role),
+            context.theme_at(mark.line).of_role(mark.role),
+        );
     }
     match log.extent_at(item.first) {
-        Some(extent) if extent.role <= Role::Error => Span::styled("│", theme.of_role(Role::Error)),
+        Some(extent) if extent.role <= Role::Error => {
+            Span::styled("│", context.theme_at(item.first).of_role(Role::Error))
+        }
         _ => Span::raw(" "),
     }
 }
@@ -184,19 +207,32 @@ fn draw_scrollbar(
     }
     let theme = canvas.theme;
     let primary = state.primary_finding().map(|finding| finding.line);
-    for index in 0..parts.scrollbar.height {
-        let lines = lines_of_scrollbar_row(&all_lines, parts.scrollbar.height, index);
+    let height = parts.scrollbar.height;
+    let rows = (0..height).map(|index| lines_of_scrollbar_row(&all_lines, height, index));
+    let rows = Vec::from_iter(rows.map(|lines| (context.log.worst_mark(lines.clone()), lines)));
+    let errors = rows
+        .iter()
+        .filter(|(mark, _)| mark.is_some_and(|mark| mark.role <= Role::Error));
+    // Errors on most rows would make a solid bar, which hides the thumb.
+    let is_crowded = errors.count() > rows.len() / 3;
+    for (index, (mark, lines)) in rows.into_iter().enumerate() {
         let is_thumb = lines.start < shown.end && shown.start < lines.end;
-        let sign = match context.log.worst_mark(lines.clone()).map(|mark| mark.role) {
-            Some(Role::Cause) if primary.is_some_and(|line| lines.contains(&line)) => {
+        let style = |mark: MarkedLine| {
+            context
+                .theme_at(mark.line)
+                .of_role(mark.role.max(Role::Error))
+        };
+        let sign = match mark.map(|mark| (mark.role, style(mark))) {
+            Some((Role::Cause, _)) if primary.is_some_and(|line| lines.contains(&line)) => {
                 Span::styled("◆", theme.error)
             }
-            Some(Role::Cause | Role::Error) => Span::styled("■", theme.of_role(Role::Error)),
+            Some((Role::Cause | Role::Error, style)) if !is_crowded => Span::styled("■", style),
             _ if is_thumb => Span::raw("┃"),
-            Some(Role::Warning) => Span::styled("·", theme.warning),
+            Some((Role::Cause | Role::Error, style)) => Span::styled(":", style),
+            Some((Role::Warning, style)) => Span::styled("·", style),
             _ => Span::styled("│", theme.faint),
         };
-        canvas.put(sign, row(parts.scrollbar, index.into()));
+        canvas.put(sign, row(parts.scrollbar, index));
     }
 }
 
@@ -216,11 +252,11 @@ fn why_empty(state: &State) -> String {
         {
             "searching…"
         }
-        (Some(filter), _) if filter.is_diff() => "Nothing is new.",
+        (Some(filter), _) if filter.filters().iter().all(Filter::is_diff) => "Nothing is new.",
         (Some(_), _) => "No line matches.",
         (None, LogActivity::Deferred) if log.is_only_cached() => "reading…",
         (None, LogActivity::Deferred) => "fetching…",
-        (None, LogActivity::Writing | LogActivity::Quiet) => note.unwrap_or("No output yet."),
+        (None, LogActivity::Writing | LogActivity::Quiet(_)) => note.unwrap_or("No output yet."),
         (None, LogActivity::Finished) if state.report().complete => "This log is empty.",
         (None, LogActivity::Finished) => "reading…",
     };

@@ -12,6 +12,7 @@ use crate::tui::actions::Pane;
 use crate::tui::content::matrix::{MatrixRow, MatrixTable, RowCells};
 use crate::tui::content::{banner, detail, failures, results};
 use crate::tui::state::State;
+use crate::tui::state::panes::DetailRow;
 use columns::{MARGINS, NARROWEST_NAMES, matrix_column_width};
 use parts::{
     DetailParts, LogParts, ResultsParts, SideBySideParts, TriageParts, inside, take_bottom,
@@ -22,6 +23,7 @@ use parts::{
 const LOG_ROWS: u16 = 12;
 const FEWEST_LOG_ROWS: u16 = 5;
 const FEWEST_DETAIL_ROWS: u16 = 3;
+const LOG_ROWS_PER_TARGET: u16 = 10;
 const FEWEST_LIST_ROWS: u16 = 4;
 /// A screen with fewer rows has no header or footer.
 const FEWEST_ROWS_FOR_BARS: u16 = 4;
@@ -213,7 +215,17 @@ fn room_for_detail(state: &State, log_area: Rect) -> u16 {
 }
 
 fn detail_height(state: &State, log_area: Rect) -> u16 {
-    let mut rows = capped_u16(detail::rows(state).len());
+    let all = detail::rows(state);
+    let mut rows = capped_u16(all.len());
+    // A list of names is worth less than the log's lines, until the user asks for it.
+    if state.panes.focus != Pane::Detail && !state.panes.is_shown_by_user(Pane::Detail) {
+        let targets = all
+            .iter()
+            .filter(|row| matches!(row, DetailRow::Target(_)))
+            .count();
+        let most_targets = usize::from(log_area.height / LOG_ROWS_PER_TARGET).max(1);
+        rows = capped_u16(all.len() - targets.saturating_sub(most_targets));
+    }
     if detail::shows_source(state) {
         // An odd height centres the frame's line.
         let source_rows = (log_area.height / 4).clamp(5, 15) | 1;
@@ -330,7 +342,9 @@ fn is_wanted(state: &State, pane: Pane, body: Rect) -> bool {
     let is_large = is_wide || body.height >= TALL;
     let has_many_steps = state.job().is_some_and(|job| job.steps.len() > 3);
     let is_useful = match pane {
-        Pane::Matrix => has_jobs || (is_wide && has_many_steps),
+        // The top line shows the runs of a lone job.
+        Pane::Matrix if has_jobs => report.runs.has_several_jobs(),
+        Pane::Matrix => is_wide && has_many_steps,
         Pane::Failures => has_jobs || (is_large && report.history.failures.len() > 1),
         Pane::Tests => report.runs.len() > 1,
         _ => true,

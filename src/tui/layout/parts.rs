@@ -6,7 +6,7 @@ use ratatui::layout::{Margin, Rect};
 
 use super::{BORDERS, capped_u16};
 use crate::tui::content::overlay::OverlayContent;
-use crate::tui::content::{banner, detail, results};
+use crate::tui::content::{banner, detail, results, strips};
 use crate::tui::log::TextSize;
 use crate::tui::state::State;
 use crate::tui::state::layers::Overlay;
@@ -63,6 +63,12 @@ pub struct LogParts {
     pub title: Rect,
     pub banner: Rect,
     pub banner_room: banner::BannerSpace,
+    /// Lists the filters and the highlights.
+    pub filters: Rect,
+    /// Tells what a silent job is waiting for.
+    pub waiting: Rect,
+    /// The most that each of those two may take.
+    pub strip_room: TextSize,
     /// Includes the line numbers.
     pub rows: Rect,
     pub scrollbar: Rect,
@@ -76,7 +82,16 @@ impl LogParts {
         let title = take_top(area, title_rows);
         let banner_rows = banner::lines(state, banner_room).len();
         let banner = take_top(title.rest, capped_u16(banner_rows));
-        let rows = take_left(banner.rest, area.width.saturating_sub(1));
+        let room = strips::room_in(banner.rest);
+        let filters = take_top(
+            banner.rest,
+            capped_u16(strips::filter_lines(state, room).len()),
+        );
+        let waiting = take_bottom(
+            filters.rest,
+            capped_u16(strips::waiting_lines(state, room).len()),
+        );
+        let rows = take_left(waiting.rest, area.width.saturating_sub(1));
         let lines = state.log().map_or(0, |log| log.lines_now());
         let number_width = lines.to_string().len().max(3);
         // After the number come a sign and a space.
@@ -88,6 +103,9 @@ impl LogParts {
             title: title.taken,
             banner: banner.taken,
             banner_room,
+            filters: filters.taken,
+            waiting: waiting.taken,
+            strip_room: room,
             rows: rows.taken,
             scrollbar: rows.rest,
             number_width,

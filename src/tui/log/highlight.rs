@@ -6,9 +6,12 @@ use super::ViewContext;
 use crate::diagnose::symbols::{self, Edit};
 use crate::line::Tag;
 use crate::model::{Location, Role};
+use crate::search::SearchPattern;
 use crate::text::{self, pattern};
 use crate::tui::colours;
 use crate::tui::styled_text::StyledText;
+use crate::tui::theme::Theme;
+use ratatui::style::Style;
 
 /// Only this many bytes of a line are searched for a location and a severity.
 const DIAGNOSTIC_START: usize = 600;
@@ -31,7 +34,7 @@ pub fn text(context: &ViewContext, raw: &[u8], line: u64) -> StyledText {
     let mut styled = StyledText::plain(decoded.text);
     let whole = 0..styled.text.len();
     match unwrapped.tag() {
-        Some(Tag::Error) => styled.paint(whole, context.theme.of_role(Role::Error)),
+        Some(Tag::Error) => styled.paint(whole, context.theme_at(line).of_role(Role::Error)),
         Some(Tag::Warning) => styled.paint(whole, context.theme.warning),
         Some(Tag::Group | Tag::Section) => styled.paint(whole, context.theme.strong),
         Some(Tag::Debug) => styled.paint(whole, context.theme.faint),
@@ -55,8 +58,12 @@ fn is_in_finding(context: &ViewContext, line: u64) -> bool {
 
 fn shorten(context: &ViewContext, styled: &mut StyledText) {
     let mut edits = symbols::diagnostic_edits(&styled.text);
-    // Text that matches the search is not shortened.
-    if let Some(pattern) = context.pattern {
+    // Text that matches the search or a highlight is not shortened.
+    let highlighted = context
+        .highlights
+        .iter()
+        .map(|highlight| &*highlight.pattern);
+    for pattern in highlighted.chain(context.pattern) {
         for matched in pattern.regex.find_iter(&styled.text).take(MOST_MATCHES) {
             edits.retain(|edit| {
                 edit.bytes.end <= matched.start() || matched.end() <= edit.bytes.start
@@ -158,7 +165,7 @@ pub fn paint_diagnostic(context: &ViewContext, styled: &mut StyledText, line: u6
     } else if mark.is_none() && (gutter.is_some() || caret(next).is_some()) {
         paint_code(context, styled, line, code.start);
     } else {
-        paint_message(context, styled, mark);
+        paint_message(context.theme_at(line), styled, mark);
     }
     styled.styles.extend(styles_of_log);
 }
@@ -174,8 +181,7 @@ fn paint_code(context: &ViewContext, styled: &mut StyledText, line: u64, start: 
     }
 }
 
-fn paint_message(context: &ViewContext, styled: &mut StyledText, mark: Option<Role>) {
-    let theme = context.theme;
+fn paint_message(theme: &Theme, styled: &mut StyledText, mark: Option<Role>) {
     let severity = find_severity(&styled.text, mark);
     if mark.is_some_and(|role| role <= Role::Error) {
         let start = severity.as_ref().map_or(0, |bytes| bytes.end);
@@ -208,17 +214,29 @@ fn find_severity(text: &str, mark: Option<Role>) -> Option<Range<usize>> {
     Some(word.range())
 }
 
-/// Highlights the search's matches, and returns the byte offset of the first.
+/// Paints the highlights, and the search's matches over them. Returns the byte offset of the search's first.
 pub fn paint_matches(context: &ViewContext, styled: &mut StyledText) -> Option<usize> {
-    let all = context.pattern?.regex.find_iter(&styled.text);
-    let matches: Vec<_> = all
+    for highlight in context.highlights {
+        paint_pattern(
+            &highlight.pattern,
+            context.theme.of_highlight(highlight.colour),
+            styled,
+        );
+    }
+    paint_pattern(context.pattern?, context.theme.matched, styled)
+}
+
+fn paint_pattern(pattern: &SearchPattern, style: Style, styled: &mut StyledText) -> Option<usize> {
+    let matches: Vec<_> = pattern
+        .regex
+        .find_iter(&styled.text)
         .filter(|matched| !matched.is_empty())
         .take(MOST_MATCHES)
         .map(|matched| matched.range())
         .collect();
     let first = matches.first()?.start;
     for bytes in matches {
-        styled.paint(bytes, context.theme.matched);
+        styled.paint(bytes, style);
     }
     Some(first)
 }

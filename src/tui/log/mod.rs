@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use crate::buffer::Lines;
 use crate::engine::{Log, Report};
-use crate::model::Span;
+use crate::model::{Job, Role, Span};
 use crate::search::{Search, SearchPattern};
 use crate::tui::actions::Direction;
 use crate::tui::syntax::SnippetHighlighter;
@@ -66,6 +66,14 @@ pub enum ShownLines<'a> {
     },
 }
 
+/// A pattern whose matches keep a colour of their own.
+pub struct Highlight {
+    pub text: String,
+    pub pattern: Arc<SearchPattern>,
+    /// For `Theme::of_highlight`.
+    pub colour: usize,
+}
+
 /// Everything besides its own position and folds that a view needs to show its log. Borrowed from the state.
 pub struct ViewContext<'a> {
     pub report: &'a Report,
@@ -74,12 +82,28 @@ pub struct ViewContext<'a> {
     pub shown_lines: ShownLines<'a>,
     /// The pattern whose matches are highlighted.
     pub pattern: Option<&'a SearchPattern>,
+    pub highlights: &'a [Highlight],
     pub snippets: &'a SnippetHighlighter,
+    /// The selected job, whose steps show which errors were harmless.
+    pub job: Option<&'a Job>,
     pub theme: &'a Theme,
+    pub theme_without_red: &'a Theme,
     pub size: TextSize,
 }
 
 impl ViewContext<'_> {
+    /// The theme for the error on a line. One in a step or a job that passed is not red.
+    pub fn theme_at(&self, line: u64) -> &Theme {
+        let role = self.log.extent_at(line).map(|extent| extent.role);
+        let has_passed = self
+            .job
+            .is_some_and(|job| job.has_passed_at(self.log.id, line));
+        if has_passed && role != Some(Role::Cause) {
+            return self.theme_without_red;
+        }
+        self.theme
+    }
+
     pub fn is_filtered(&self) -> bool {
         matches!(self.shown_lines, ShownLines::Filter { .. })
     }

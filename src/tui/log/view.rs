@@ -229,6 +229,10 @@ impl View {
         self.clamped_top(context).line < self.cursor && last < self.bottom(context).line
     }
 
+    pub fn is_below_pane(&self, context: &ViewContext, line: u64) -> bool {
+        line > self.bottom(context).line
+    }
+
     /// Puts the cursor a third of the way down the pane, or higher if the lines up to `last` would not fit.
     pub fn scroll_to_cursor(&mut self, context: &ViewContext, last: u64) {
         let start = RowPosition::start_of(self.cursor);

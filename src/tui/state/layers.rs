@@ -1,12 +1,16 @@
-//! The prompt and the overlays. At most one is open at a time, and that one gets the keys.
+//! The prompt, the question and the overlays. At most one is open at a time, and that one gets the keys.
+
+use std::path::PathBuf;
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use ratatui::style::Style;
 use ratatui_textarea::{CursorMove, TextArea};
 
+use super::views::Work;
 use crate::history::Cell;
 use crate::model::{Commit, Since};
-use crate::search::silences::Silence;
+use crate::search::export::Export;
+use crate::search::times::Times;
 use crate::text::sanitized;
 use crate::tui::actions::Direction;
 
@@ -19,7 +23,7 @@ pub struct Overlay {
 pub enum OverlayKind {
     Help,
     Notes,
-    Times(Times),
+    Times(TimesOverlay),
     Attribution(Attribution),
 }
 
@@ -31,19 +35,21 @@ pub struct Attribution {
     pub commits: Option<Vec<Commit>>,
 }
 
-/// The overlay of a job's slowest steps and longest silences.
-pub struct Times {
+/// The overlay of where a job's time went.
+pub struct TimesOverlay {
     pub cell: Cell,
-    pub silences: Silences,
+    pub work: Work,
+    /// `None` until the worker has first read them.
+    pub times: Option<Times>,
     /// An index among the selectable rows.
     pub selected: usize,
 }
 
-pub enum Silences {
-    Pending,
-    /// No line has a timestamp.
-    Unknown,
-    Longest(Vec<Silence>),
+/// A question that the next key answers.
+pub enum Question {
+    MarkToSet,
+    MarkToGoTo,
+    Overwrite { export: Export, path: PathBuf },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +60,15 @@ pub enum PromptKind {
     /// The text that the triage table is filtered by.
     FailureText,
     Line,
+    Highlight,
+    FileName,
+    Command,
+}
+
+impl PromptKind {
+    pub fn takes_pattern(self) -> bool {
+        matches!(self, Self::Search | Self::Filter | Self::Highlight)
+    }
 }
 
 pub enum PromptOutcome {
@@ -125,7 +140,7 @@ impl Prompt {
         let Some(back) = self.recalled.checked_add_signed(-direction.sign()) else {
             return PromptOutcome::Unchanged;
         };
-        if back > history.len() || !matches!(self.kind, PromptKind::Search | PromptKind::Filter) {
+        if back > history.len() || !self.kind.takes_pattern() {
             return PromptOutcome::Unchanged;
         }
         if self.recalled == 0 {

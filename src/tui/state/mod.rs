@@ -1,12 +1,13 @@
 //! The explorer's state, and queries on it. Only `update` changes the state.
 
+pub mod filters;
 pub mod layers;
 pub mod panes;
+pub mod places;
 pub mod search;
 pub mod views;
 
 use std::collections::HashMap;
-use std::time::Instant;
 
 use ratatui::layout::Size;
 use rustc_hash::FxHashSet;
@@ -14,25 +15,31 @@ use rustc_hash::FxHashSet;
 use crate::engine::{Log, Report, Update};
 use crate::history::Cell;
 use crate::line::Position;
-use crate::model::{DiagnosedJob, Failure, Finding, LogId, Span, Status};
+use crate::model::{DiagnosedJob, Failure, Finding, LogId, Role, Span, Status, Time, Work};
+use crate::render::alerts::Alerts;
+use crate::search::times::waiting::Waiting;
 use crate::search::{SearchPattern, SearchScope};
 use crate::source::LogActivity;
 use crate::tui::colours::Capabilities;
 use crate::tui::keymap::Keymap;
-use crate::tui::log::{DisplayOptions, ShownLines, TextSize, View, ViewContext, ViewItem};
+use crate::tui::log::{
+    DisplayOptions, Highlight, ShownLines, TextSize, View, ViewContext, ViewItem,
+};
 use crate::tui::syntax::SnippetHighlighter;
 use crate::tui::theme::Theme;
 use crate::tui::waker::Waker;
-use layers::{Overlay, OverlayKind, Prompt};
+use filters::{Filter, FilterStack};
+use layers::{Overlay, OverlayKind, Prompt, Question};
 use panes::{DetailState, FindingKey, Panes, Previews};
-use search::{Filter, FilterKind, SearchState};
+use places::Places;
+use search::SearchState;
 use views::{ComparedJobs, SideBySide};
 
 pub struct ExplorerSettings {
     pub keymap: Keymap,
     pub theme: Theme,
     pub capabilities: Capabilities,
-    /// The bell rings at a live build's first error.
+    /// The bell rings at a live build's first error, and at its end.
     pub bell: bool,
     /// The build is run again whenever a file is saved.
     pub reruns_on_save: bool,
@@ -40,7 +47,7 @@ pub struct ExplorerSettings {
 
 pub struct State {
     pub settings: ExplorerSettings,
-    superseded_theme: Theme,
+    theme_without_red: Theme,
     pub waker: Waker,
     pub screen: Size,
 
@@ -49,7 +56,14 @@ pub struct State {
     pub build: Option<BuildState>,
     /// With reruns on save, the log of the newest run that has ended or has an error.
     pub latest_result: Option<LogId>,
-    pub watched: HashMap<LogId, WatchedLog>,
+    /// When each log's job was first seen running.
+    pub watched: HashMap<LogId, Time>,
+    /// The time of the latest tick.
+    pub now: Time,
+    pub alerts: Alerts,
+    pub unfinished: Option<UnfinishedWork>,
+    /// Set while the selected job is silent, or if it was stopped.
+    pub waiting: Option<Waiting>,
     /// The deferred logs for which a fetch was requested.
     pub requested_logs: FxHashSet<LogId>,
     pub previews: Previews,
@@ -69,7 +83,9 @@ pub struct State {
     pub selection_anchor: Option<u64>,
 
     pub search: SearchState,
-    pub filter: Option<Filter>,
+    pub filter: Option<FilterStack>,
+    pub highlights: Vec<Highlight>,
+    pub places: Places,
     /// How many lines a filter shows around each match.
     pub context_lines: u64,
 
@@ -79,6 +95,7 @@ pub struct State {
     pub picked: Option<Cell>,
     pub side_by_side: Option<SideBySide>,
     pub prompt: Option<Prompt>,
+    pub question: Option<Question>,
     pub overlay: Option<Overlay>,
     pub message: Option<String>,
 }
@@ -86,7 +103,7 @@ pub struct State {
 impl State {
     pub fn new(settings: ExplorerSettings, line: Option<RequestedLine>, waker: Waker) -> Self {
         Self {
-            superseded_theme: settings.theme.for_superseded_job(),
+            theme_without_red: settings.theme.without_red(),
             settings,
             snippets: SnippetHighlighter::new(waker.clone()),
             waker,
@@ -95,6 +112,10 @@ impl State {
             build: None,
             latest_result: None,
             watched: HashMap::new(),
+            now: 0.0,
+            alerts: Alerts::default(),
+            unfinished: None,
+            waiting: None,
             requested_logs: FxHashSet::default(),
             previews: Previews::default(),
             cell: Cell::default(),
@@ -110,12 +131,15 @@ impl State {
             selection_anchor: None,
             search: SearchState::default(),
             filter: None,
+            highlights: Vec::new(),
+            places: Places::default(),
             context_lines: 0,
             panes: Panes::default(),
             detail: DetailState::default(),
             picked: None,
             side_by_side: None,
             prompt: None,
+            question: None,
             overlay: None,
             message: None,
         }
@@ -161,8 +185,7 @@ impl State {
 
     /// Whether more lines may come in the log on screen.
     pub fn is_live(&self) -> bool {
-        let activity = self.log().map(|log| log.activity);
-        matches!(activity, Some(LogActivity::Writing | LogActivity::Quiet))
+        self.log().is_some_and(|log| log.activity.is_live())
     }
 
     /// The selected job, if it contains this line. A line newer than the report counts as the report's last.
@@ -204,11 +227,21 @@ impl State {
             active.search.cover(report, logs);
         }
         // A diff is of one log's lines, so it ends when another log is shown.
-        if let Some(filter) = &self.filter
-            && let FilterKind::New(span) = filter.kind
+        if let Some(span) = self.filter.as_ref().and_then(FilterStack::diffed_span)
             && Some(span.log) != on_screen
         {
-            self.filter = None;
+            let others = self
+                .filter
+                .take()
+                .map(FilterStack::into_filters)
+                .unwrap_or_default();
+            self.filter = FilterStack::new(
+                others
+                    .into_iter()
+                    .filter(|filter| !filter.is_diff())
+                    .collect(),
+                &self.waker,
+            );
         }
         if let Some(filter) = &self.filter {
             filter
@@ -314,9 +347,22 @@ impl State {
     /// The theme for the selected job's lines and findings.
     pub fn job_theme(&self) -> &Theme {
         if self.job().is_some() && !self.report().runs.is_current(self.cell) {
-            return &self.superseded_theme;
+            return &self.theme_without_red;
         }
         &self.settings.theme
+    }
+
+    /// The theme for one of the selected job's findings.
+    pub fn finding_theme(&self, finding: &Finding) -> &Theme {
+        if self.is_in_passed_step(finding) {
+            return &self.theme_without_red;
+        }
+        self.job_theme()
+    }
+
+    pub fn is_in_passed_step(&self, finding: &Finding) -> bool {
+        let has_passed = |job: &DiagnosedJob| job.has_passed_at(finding.extent.log, finding.line);
+        finding.role != Role::Cause && self.job().is_some_and(has_passed)
     }
 
     fn view_context(&self, view: &View) -> ViewContext<'_> {
@@ -328,8 +374,11 @@ impl State {
             display: self.display,
             shown_lines,
             pattern: self.highlighted_pattern(),
+            highlights: &self.highlights,
             snippets: &self.snippets,
+            job: self.job().map(|job| &job.job),
             theme: self.job_theme(),
+            theme_without_red: &self.theme_without_red,
             size: TextSize {
                 columns: self.text_size.columns.max(TextSize::SMALLEST.columns),
                 rows: self.text_size.rows.max(TextSize::SMALLEST.rows),
@@ -341,10 +390,7 @@ impl State {
         if let Some(active) = &self.search.active {
             return Some(&active.pattern);
         }
-        match &self.filter.as_ref()?.kind {
-            FilterKind::Matching(pattern) => Some(pattern),
-            _ => None,
-        }
+        self.filter.as_ref()?.latest_pattern()
     }
 
     fn shown_lines(&self, log: LogId, cursor: u64) -> ShownLines<'_> {
@@ -362,8 +408,8 @@ impl State {
     }
 
     /// The lines of a log that a filter chooses from.
-    pub fn filtered_span(&self, filter: &Filter, log: LogId, cursor: u64) -> Span {
-        if let FilterKind::New(span) = filter.kind
+    pub fn filtered_span(&self, filter: &FilterStack, log: LogId, cursor: u64) -> Span {
+        if let Some(span) = filter.diffed_span()
             && span.log == log
         {
             return span;
@@ -379,8 +425,12 @@ impl State {
         self.report().logs[log].with_later_lines(all)
     }
 
+    pub fn filters(&self) -> &[Filter] {
+        self.filter.as_ref().map_or(&[], FilterStack::filters)
+    }
+
     /// The selected job's lines in a log, if the view is clipped to those.
-    fn clipped_to(&self, log: LogId, cursor: u64) -> Option<&[Span]> {
+    pub fn clipped_to(&self, log: LogId, cursor: u64) -> Option<&[Span]> {
         let job = self.job_holding(log, cursor)?;
         if self.display.whole_file || !self.is_shared(log) {
             return None;
@@ -404,10 +454,18 @@ pub enum BuildState {
     Ended,
 }
 
-/// A log that was seen while its job ran.
-pub struct WatchedLog {
-    pub since: Instant,
-    pub has_rung: bool,
+/// The tests and targets that a silent job has not ended.
+pub struct UnfinishedWork {
+    pub silence: SilenceKey,
+    /// Empty until a worker has read them.
+    pub list: Vec<Work>,
+}
+
+/// Tells one silence from another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SilenceKey {
+    pub cell: Cell,
+    pub log_bytes: u64,
 }
 
 /// The line in `LOG:LINE`.

@@ -1,4 +1,4 @@
-//! The state of the search and the filter. Each runs a line filter in the background.
+//! The state of the search, which runs in the background.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
@@ -132,25 +132,5 @@ impl JobMatches {
     /// The row after its last.
     pub fn end_row(&self) -> u64 {
         self.heading_row + 1 + self.matches
-    }
-}
-
-pub enum FilterKind {
-    Matching(Arc<SearchPattern>),
-    NotMatching,
-    Stream,
-    /// The lines of one job that a passing run does not have.
-    New(Span),
-}
-
-pub struct Filter {
-    pub kind: FilterKind,
-    pub label: String,
-    pub search: Search,
-}
-
-impl Filter {
-    pub fn is_diff(&self) -> bool {
-        matches!(self.kind, FilterKind::New(_))
     }
 }

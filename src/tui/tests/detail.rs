@@ -39,7 +39,7 @@ fn java() -> Driver {
 fn last_edit(driver: &Driver) -> String {
     match driver.effects.last() {
         Some(Effect::Edit { location, .. }) => location.to_string(),
-        other => panic!("{other:?}"),
+        _ => panic!("no editor was asked for"),
     }
 }
 

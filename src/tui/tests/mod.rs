@@ -20,6 +20,7 @@ use ratatui::layout::{Position, Rect};
 
 use crate::engine::tests::engine;
 use crate::engine::{Engine, Grouping, Update};
+use crate::search::times::Times;
 use crate::search::warnings::Warnings;
 use crate::source::checkout::LocalCheckout;
 use crate::source::{Catalog, LogEntry};
@@ -127,9 +128,18 @@ impl Driver {
                 workers::read_source(&checkout, request, &deliver);
                 answers.into_inner()
             }
-            Effect::FindSilences(cell) => {
-                let silences = workers::find_silences(self.state.report(), cell, || false);
-                vec![Event::Silences { cell, silences }]
+            Effect::FindTimes(cell) => {
+                let report = self.state.analysis.report.clone();
+                let times = Times::of(&report, vec![cell], self.state.now, &|| false);
+                vec![Event::Times {
+                    report,
+                    cell,
+                    times,
+                }]
+            }
+            Effect::FindUnfinished(silence) => {
+                let list = self.state.report().unfinished_in(silence.cell);
+                vec![Event::Unfinished { silence, list }]
             }
             Effect::FindWarnings { run, cells } => {
                 let report = self.state.analysis.report.clone();

@@ -156,6 +156,11 @@ fn keys_are_the_user_s_in_the_hints_and_the_help_too() {
         .keys(ESC);
 
     let alt_q = KeyEvent::new(KeyCode::Char('q'), KeyModifiers::ALT);
-    assert_eq!(driver.send(Event::Input(Input::Key(alt_q))).effects, []);
-    assert_eq!(driver.keys("q").effects, [Effect::Quit]);
+    assert!(
+        driver
+            .send(Event::Input(Input::Key(alt_q)))
+            .effects
+            .is_empty()
+    );
+    assert!(matches!(driver.keys("q").effects[..], [Effect::Quit]));
 }

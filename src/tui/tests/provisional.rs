@@ -82,7 +82,7 @@ fn the_end_of_a_log_gives_a_provisional_cause_that_the_scan_confirms() {
             .all(|(_, job)| job.findings().is_empty())
     );
     assert!(report.history.failures.is_empty());
-    assert_eq!(driver.effects, []);
+    assert!(driver.effects.is_empty());
 
     scanning
         .finish()

@@ -64,9 +64,16 @@ pub enum MarkKind {
 
 /// Goes to the next error or warning in this log, or else in the run's other logs.
 pub fn to_next_mark(state: &mut State, wanted: MarkKind, direction: Direction) {
-    let Some(here) = state.cursor() else {
+    let Some(mut here) = state.cursor() else {
         return;
     };
+    // A jump to a headline may have gone on to its reason, and the next starts from the headline.
+    if let Some(finding) = state.detail_finding()
+        && direction == Direction::Back
+        && navigate::line_of_reason(state, finding) == Some(here.line)
+    {
+        here.line = finding.line;
+    }
     let mut logs = logs_of_run(state);
     logs.retain(|&log| direction.pick(log > here.log, log < here.log));
     if direction == Direction::Back {
@@ -216,6 +223,9 @@ pub fn choose(state: &mut State, choice: Option<Choice>) {
         return;
     };
     navigate::set_manual(state);
+    if !matches!(choice, Choice::Line(_)) {
+        state.places.departure = state.cursor();
+    }
     match choice {
         Choice::Job(cell) => select_job(state, cell),
         Choice::Step { cell, index, span } => choose_step(state, cell, index, span),

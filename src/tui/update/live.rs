@@ -1,21 +1,20 @@
 //! Live input: applies each new report from the engine, and reruns or stops the command of `whyred run`.
 
 use std::sync::Arc;
-use std::time::Instant;
 
-use super::{Effect, navigate, provisional, search};
+use super::{Effect, filters, navigate, overlay, provisional, search};
 use crate::diagnose::{Unselectable, only_failed_tests};
 use crate::engine::{Report, Update};
 use crate::history::Cell;
-use crate::model::{DiagnosedJob, Partial, Status};
-use crate::render::job_rows;
+use crate::model::{self, DiagnosedJob, Partial, Status};
+use crate::render::{job_rows, waiting};
+use crate::search::times::waiting::silent_seconds;
 use crate::source::{LogActivity, STANDARD_INPUT};
 use crate::tui::actions::{Action, Pane};
 use crate::tui::content::failures;
 use crate::tui::log::View;
-use crate::tui::state::layers::OverlayKind;
 use crate::tui::state::views::Work;
-use crate::tui::state::{BuildState, Placement, State, WatchedLog};
+use crate::tui::state::{BuildState, Placement, SilenceKey, State, UnfinishedWork};
 
 /// Messages with this prefix are cleared when the build ends.
 const STOPPING: &str = "stopping the build";
@@ -41,7 +40,7 @@ pub fn apply_update(state: &mut State, update: Update) -> Vec<Effect> {
     let mut effects = Vec::new();
     if !Arc::ptr_eq(&old.report, &state.analysis.report) {
         carry_over_selections(state, &old.report);
-        effects.extend(keep_times_on_same_job(state, &old.report));
+        keep_times_on_same_job(state, &old.report);
         effects.extend(watch_running_jobs(state));
         effects.extend(note_end_of_log(state, &old.report));
         choose_job(state, &old.report);
@@ -54,7 +53,7 @@ pub fn apply_update(state: &mut State, update: Update) -> Vec<Effect> {
         {
             provisional::announce_correction(state, cause);
         }
-        effects.extend(search::resume_diff(state));
+        effects.extend(filters::resume_diff(state));
     }
     state.extend_searches();
     search::count_matches(state);
@@ -119,17 +118,16 @@ fn keep_same_jobs_side_by_side(state: &mut State, old: &Report) {
     }
 }
 
-/// If the times overlay's job has moved, requests its silences again: an answer under way names the old cell.
-fn keep_times_on_same_job(state: &mut State, old: &Report) -> Option<Effect> {
-    let OverlayKind::Times(times) = &mut state.overlay.as_mut()?.kind else {
-        return None;
-    };
-    let cell = same_job(old, times.cell, &state.analysis.report).unwrap_or(state.cell);
-    if cell == times.cell {
-        return None;
+/// The times are read again from the new report. An answer that is under way names the old cell.
+fn keep_times_on_same_job(state: &mut State, old: &Report) {
+    let (report, selected) = (state.analysis.report.clone(), state.cell);
+    if let Some(shown) = overlay::times_overlay(state) {
+        let cell = same_job(old, shown.cell, &report).unwrap_or(selected);
+        if shown.work == Work::Done || shown.cell != cell {
+            shown.work = Work::Due;
+        }
+        shown.cell = cell;
     }
-    times.cell = cell;
-    Some(Effect::FindSilences(cell))
 }
 
 /// Finds a job of the old report in the new one, where added runs and jobs may have shifted it.
@@ -147,26 +145,62 @@ fn same_job(old: &Report, cell: Cell, new: &Report) -> Option<Cell> {
     Some(moved)
 }
 
-/// Records the running jobs, and rings the bell at the first error of each.
+/// Records the running jobs, and rings the bell at the first error of each and at the end of their run.
 fn watch_running_jobs(state: &mut State) -> Option<Effect> {
-    let mut bell = None;
     for (_, job) in state.analysis.report.runs.cells() {
         if job.status == Status::Running {
-            state.watched.entry(job.log).or_insert(WatchedLog {
-                since: Instant::now(),
-                has_rung: false,
-            });
-        }
-        if let Some(watched) = state.watched.get_mut(&job.log)
-            && state.settings.bell
-            && !watched.has_rung
-            && has_error(job)
-        {
-            watched.has_rung = true;
-            bell = Some(Effect::Bell);
+            state.watched.entry(job.log).or_insert(state.now);
         }
     }
-    bell
+    let alert = state
+        .settings
+        .bell
+        .then(|| state.alerts.next(&state.analysis.report));
+    alert.flatten().map(Effect::Alert)
+}
+
+/// Works out what the selected job is waiting for. Its log is read for that once in each silence.
+pub fn note_waiting(state: &mut State) -> Option<Effect> {
+    state.waiting = None;
+    let report = state.analysis.report.clone();
+    let job = report.runs.job(state.cell)?;
+    let mut request = None;
+    let mut unfinished = Vec::new();
+    if job.status == Status::Running {
+        silent_seconds(&report, job, state.now)?;
+        let silence = SilenceKey {
+            cell: state.cell,
+            log_bytes: report.logs[job.log].buffer.len(),
+        };
+        match &state.unfinished {
+            Some(known) if known.silence == silence => unfinished.clone_from(&known.list),
+            _ if state.analysis.progress.is_some() => {}
+            _ => {
+                let list = Vec::new();
+                state.unfinished = Some(UnfinishedWork { silence, list });
+                request = Some(Effect::FindUnfinished(silence));
+            }
+        }
+    } else if job.was_stopped || job.status == Status::Cancelled {
+        unfinished.extend(job.unfinished().cloned());
+    } else {
+        return None;
+    }
+    state.waiting = Some(waiting::of_unfinished(
+        &report,
+        state.cell,
+        &unfinished,
+        state.now,
+    ));
+    request
+}
+
+pub fn set_unfinished(state: &mut State, silence: SilenceKey, list: Vec<model::Work>) {
+    if let Some(known) = &mut state.unfinished
+        && known.silence == silence
+    {
+        known.list = list;
+    }
 }
 
 fn note_end_of_log(state: &mut State, old: &Report) -> Option<Effect> {

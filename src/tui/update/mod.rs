@@ -2,12 +2,15 @@
 
 mod copy;
 mod detail;
+mod export;
+mod filters;
 mod jumps;
 mod live;
 mod mouse;
 mod navigate;
 mod overlay;
 mod panes;
+mod places;
 mod prompt;
 mod provisional;
 mod search;
@@ -15,23 +18,26 @@ mod side_by_side;
 mod triage;
 mod warnings;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use crossterm::event::{Event as Input, KeyEvent, KeyEventKind};
+use crossterm::event::{Event as Input, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 use ratatui::layout::Size;
 
 use crate::engine::{Report, Update};
 use crate::history::Cell;
-use crate::model::{Commit, Location, LogId, Partial, Since};
+use crate::model::{Commit, Location, LogId, Partial, Since, Time, Work};
+use crate::search::export::Export;
+use crate::search::times::Times;
 use crate::search::warnings::Warnings;
 use crate::source::LogActivity;
 use crate::source::preview::PreviewRequest;
 use crate::tui::actions::{Action, Move, Pane, Switch};
 use crate::tui::layout::layout;
-use crate::tui::state::State;
-use crate::tui::state::layers::{OverlayKind, PromptKind, Silences};
+use crate::tui::state::layers::{OverlayKind, PromptKind, Question};
 use crate::tui::state::panes::PreviewState;
 use crate::tui::state::views::ComparedJobs;
+use crate::tui::state::{SilenceKey, State};
 use jumps::MarkKind;
 
 pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
@@ -43,7 +49,25 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
             state.previews.cache.insert(request, source);
         }
         Event::Commits { since, commits } => overlay::set_commits(state, since, commits),
-        Event::Silences { cell, silences } => overlay::set_silences(state, cell, silences),
+        Event::Times {
+            report,
+            cell,
+            times,
+        } => {
+            let is_stale = !Arc::ptr_eq(&report, &state.analysis.report);
+            overlay::set_times(state, cell, times, is_stale);
+        }
+        Event::Unfinished { silence, list } => live::set_unfinished(state, silence, list),
+        Event::Tick(now) => {
+            state.now = now;
+            // Only a running job changes with the time.
+            if !state.is_running() {
+                return effects;
+            }
+        }
+        Event::FileExists { export, path } => {
+            state.question = Some(Question::Overwrite { export, path })
+        }
         Event::ReportWritten(report) => {
             state.notify("copied this failure's report, as Markdown");
             effects.push(Effect::Copy(report));
@@ -68,9 +92,22 @@ pub enum Event {
         request: PreviewRequest,
         source: PreviewState,
     },
-    Silences {
+    /// `report` is what the times were read from.
+    Times {
+        report: Arc<Report>,
         cell: Cell,
-        silences: Silences,
+        times: Times,
+    },
+    Unfinished {
+        silence: SilenceKey,
+        list: Vec<Work>,
+    },
+    /// The time, before each frame.
+    Tick(Time),
+    /// A file was not saved, since it would replace another.
+    FileExists {
+        export: Export,
+        path: PathBuf,
     },
     Commits {
         since: Since,
@@ -91,12 +128,12 @@ pub enum Event {
     Wake,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Effect {
     Quit,
     Suspend,
     Redraw,
-    Bell,
+    /// Rings the bell, and sends this text as a notification.
+    Alert(String),
     Copy(String),
     Edit {
         location: Location,
@@ -105,7 +142,18 @@ pub enum Effect {
     /// Fetches a deferred log.
     Fetch(LogId),
     ReadSource(PreviewRequest),
-    FindSilences(Cell),
+    FindTimes(Cell),
+    FindUnfinished(SilenceKey),
+    Save {
+        export: Export,
+        path: PathBuf,
+        may_replace: bool,
+    },
+    /// Gives the lines to a shell command.
+    Pipe {
+        export: Export,
+        command: String,
+    },
     /// Copies the Markdown report of a failure in one job.
     CopyReport {
         signature: u64,
@@ -126,7 +174,10 @@ pub enum Effect {
 fn handle_input(state: &mut State, input: Input) -> Option<Effect> {
     match input {
         Input::Key(key) if key.kind != KeyEventKind::Release => return handle_key(state, key),
-        Input::Mouse(mouse) => mouse::handle(state, mouse),
+        Input::Mouse(mouse) => {
+            state.places.departure = None;
+            mouse::handle(state, mouse);
+        }
         Input::Paste(text) => return prompt::edit(state, |prompt, _| prompt.paste(&text)),
         Input::Resize(width, height) => state.screen = Size { width, height },
         _ => {}
@@ -141,6 +192,10 @@ fn handle_key(state: &mut State, key: KeyEvent) -> Option<Effect> {
     if state.prompt.is_some() {
         return prompt::edit(state, |prompt, history| prompt.key(key, history));
     }
+    if let Some(question) = state.question.take() {
+        return answer(state, question, key);
+    }
+    state.places.departure = None;
     let action = state.settings.keymap.action(key);
     if state.overlay.is_none() {
         return handle_action(state, action?);
@@ -149,6 +204,31 @@ fn handle_key(state: &mut State, key: KeyEvent) -> Option<Effect> {
         Some(Action::Move(movement)) => overlay::move_in(state, movement),
         Some(Action::Open) => overlay::open_selected(state),
         _ => state.overlay = None,
+    }
+    None
+}
+
+/// Any key that is no answer withdraws the question.
+fn answer(state: &mut State, question: Question, key: KeyEvent) -> Option<Effect> {
+    let is_mark_key = state.settings.keymap.action(key) == Some(Action::ToMark);
+    let letter = match key.code {
+        KeyCode::Char(typed) if (key.modifiers - KeyModifiers::SHIFT).is_empty() => Some(typed),
+        _ => None,
+    };
+    match (question, letter.filter(char::is_ascii_alphabetic)) {
+        (Question::MarkToGoTo, _) if is_mark_key => places::to_last_left(state),
+        (Question::MarkToGoTo, Some(letter)) => places::to_mark(state, letter),
+        (Question::MarkToSet, Some(letter)) => places::set_mark(state, letter),
+        (Question::Overwrite { export, path }, Some('y' | 'Y')) => {
+            let may_replace = true;
+            return Some(Effect::Save {
+                export,
+                path,
+                may_replace,
+            });
+        }
+        (Question::Overwrite { .. }, _) => state.notify("nothing was saved"),
+        (_, None) => {}
     }
     None
 }
@@ -165,6 +245,9 @@ fn handle_action(state: &mut State, action: Action) -> Option<Effect> {
     if state.panes.focus.fills_screen() && is_about_log(action) {
         state.panes.focus = Pane::Log;
     }
+    if is_jump(action) || may_jump(action) {
+        state.places.departure = state.cursor();
+    }
     if is_jump(action) {
         navigate::set_manual(state);
     }
@@ -178,13 +261,16 @@ fn handle_action(state: &mut State, action: Action) -> Option<Effect> {
         }
         Action::Move(movement) => panes::move_in(state, state.panes.focus, movement),
         Action::GoTo => prompt::open(state, PromptKind::Line),
+        Action::SetMark => state.question = Some(Question::MarkToSet),
+        Action::ToMark => state.question = Some(Question::MarkToGoTo),
+        Action::Retrace(direction) => places::retrace(state, direction),
         Action::Cause => jumps::to_cause(state),
         Action::FirstError => jumps::to_first_error(state),
         Action::Error(direction) => jumps::to_next_mark(state, MarkKind::Errors, direction),
         Action::Warning(direction) => jumps::to_next_mark(state, MarkKind::Warnings, direction),
         Action::Frame(direction) => detail::to_frame(state, direction),
         Action::Attribution => return overlay::show_attribution(state),
-        Action::Times => return Some(overlay::show_times(state)),
+        Action::Times => overlay::show_times(state),
         Action::Search | Action::Filter if state.panes.focus == Pane::Tests => {
             prompt::open(state, PromptKind::TestName)
         }
@@ -192,9 +278,11 @@ fn handle_action(state: &mut State, action: Action) -> Option<Effect> {
         Action::Match(direction) => search::to_match(state, direction),
         Action::SearchFailure => search::search_for_failure(state),
         Action::Filter => prompt::open(state, PromptKind::Filter),
-        Action::Context(direction) => search::change_context(state, direction),
-        Action::Stream => search::toggle_stream(state),
-        Action::Diff => return search::toggle_diff(state),
+        Action::Context(direction) => filters::change_context(state, direction),
+        Action::Stream => filters::toggle_stream(state),
+        Action::HideAlike => filters::hide_alike(state),
+        Action::Highlight => prompt::open(state, PromptKind::Highlight),
+        Action::Diff => return filters::toggle_diff(state),
         Action::SideBySide => side_by_side::open(state),
         Action::Pick => side_by_side::toggle_pick(state),
         Action::Sort => {
@@ -228,6 +316,8 @@ fn handle_action(state: &mut State, action: Action) -> Option<Effect> {
         Action::Copy => return copy::copy(state),
         Action::CopyCommand => return copy::copy_command(state),
         Action::CopyReport => return copy::copy_report(state),
+        Action::Save => prompt::open(state, PromptKind::FileName),
+        Action::Pipe => prompt::open(state, PromptKind::Command),
         Action::Edit => return copy::edit(state),
         Action::Notes => state.open_overlay(OverlayKind::Notes),
         Action::Help => state.open_overlay(OverlayKind::Help),
@@ -246,6 +336,15 @@ fn is_jump(action: Action) -> bool {
     )
 }
 
+/// Whether an action that moves the view in its own way counts as a jump, for the way back.
+fn may_jump(action: Action) -> bool {
+    use Action::{Follow, Match, Search};
+    matches!(
+        action,
+        Follow | Match(_) | Search | Action::Move(Move::Edge(_))
+    )
+}
+
 /// Whether an action leaves a view that fills the screen.
 fn is_about_log(action: Action) -> bool {
     use Action::{Help, Interrupt, Notes, Quit, Redraw, Sort, Suspend};
@@ -255,7 +354,7 @@ fn is_about_log(action: Action) -> bool {
     )
 }
 
-/// Each press cancels one thing: the test filter, the selection, the search, the filter, or a pane's focus.
+/// Each press cancels one thing: the test filter, the selection, the search, the last filter, or a pane's focus.
 fn cancel(state: &mut State) {
     let tests = &mut state.panes.tests;
     if state.panes.focus == Pane::Tests && !tests.filter.is_empty() {
@@ -265,7 +364,7 @@ fn cancel(state: &mut State) {
     } else if state.search.active.is_some() {
         state.search.active = None;
     } else if state.filter.is_some() {
-        search::cancel_filter(state);
+        filters::remove_last(state);
     } else {
         state.panes.focus = Pane::Log;
     }
@@ -302,6 +401,7 @@ fn reconcile(state: &mut State) -> Vec<Effect> {
         let columns = usize::from(state.screen.width).saturating_sub(1);
         state.panes.triage.refresh(&state.analysis.report, columns);
     }
+    let mut effects = Vec::from_iter(live::note_waiting(state));
     let size_before = state.text_size;
     navigate::fit_view(state);
     navigate::place_automatically(state);
@@ -312,6 +412,7 @@ fn reconcile(state: &mut State) -> Vec<Effect> {
         state.move_view(|view, context| view.recover_cursor(context));
     }
 
+    places::note_jump(state);
     let layout = layout(state);
     if !layout.shows(state.panes.focus) {
         state.panes.focus = Pane::Log;
@@ -322,7 +423,8 @@ fn reconcile(state: &mut State) -> Vec<Effect> {
     }
     overlay::scroll_to_selection(state, &layout);
 
-    let mut effects = Vec::from_iter(side_by_side::request(state));
+    effects.extend(side_by_side::request(state));
+    effects.extend(overlay::request_times(state));
     effects.extend(warnings::request(state));
     effects.extend(fetches(state));
     effects.extend(detail::look_for_source(state).map(Effect::ReadSource));
@@ -337,6 +439,7 @@ fn fetches(state: &mut State) -> Vec<Effect> {
     }
     logs.extend(side_by_side::needed_logs(state));
     logs.extend(warnings::needed_logs(state));
+    logs.extend(overlay::needed_logs(state));
     let mut effects = Vec::new();
     for log in logs {
         if state.report().logs[log].activity != LogActivity::Deferred {

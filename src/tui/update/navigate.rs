@@ -1,16 +1,15 @@
 //! Moves the log view to a line or a job, on request or automatically.
 
-use super::provisional;
+use super::{filters, provisional};
 use crate::engine::Report;
 use crate::history::Cell;
 use crate::line::Position;
 use crate::model::{DiagnosedJob, Finding, LogId, Role, Span, Status};
-use crate::search::Lookup;
 use crate::tui::actions::{Direction, Pane};
 use crate::tui::layout::layout;
-use crate::tui::log::View;
+use crate::tui::log::{LogReader, View};
+use crate::tui::state::filters::Filter;
 use crate::tui::state::panes::{DetailState, FindingKey, own_frame};
-use crate::tui::state::search::Filter;
 use crate::tui::state::{AutomaticPosition, Placement, RequestedLine, State};
 
 /// A line to put the cursor on. The view also shows as many of the lines up to `last` as fit.
@@ -80,6 +79,7 @@ pub fn set_manual(state: &mut State) {
 
 /// Goes to a line that the user picked.
 pub fn jump_to_line(state: &mut State, position: Position) {
+    state.places.departure = state.cursor();
     set_manual(state);
     go(state, Destination::line(position));
 }
@@ -98,6 +98,7 @@ pub fn open_log(state: &mut State, log: LogId) {
 pub fn go(state: &mut State, to: Destination) {
     put_cursor(state, to.position);
     state.move_view(|view, context| view.scroll_to_cursor(context, to.last));
+    go_on_to_reason(state, to);
 }
 
 /// Like `go`, but does not scroll if the destination is already visible.
@@ -108,13 +109,46 @@ pub fn go_nearby(state: &mut State, to: Destination) {
             view.scroll_to_cursor(context, to.last);
         }
     });
+    go_on_to_reason(state, to);
+}
+
+/// A headline may be a mere banner. If the line with the finding's reason is then below the pane, the cursor goes there.
+fn go_on_to_reason(state: &mut State, from: Destination) {
+    let finding = state
+        .detail_finding()
+        .filter(|finding| finding.line == from.position.line);
+    let Some(line) = finding.and_then(|finding| line_of_reason(state, finding)) else {
+        return;
+    };
+    let is_below_pane = state.read_view(|view, context| view.is_below_pane(context, line));
+    if line <= from.last && is_below_pane == Some(true) && state.filter.is_none() {
+        go(
+            state,
+            Destination::line(Position {
+                line,
+                ..from.position
+            }),
+        );
+    }
+}
+
+/// The first line from a finding's headline on that has the start of its reason.
+pub fn line_of_reason(state: &State, finding: &Finding) -> Option<u64> {
+    const SOUGHT_CHARACTERS: usize = 24;
+    const MOST_LINES: u64 = 2000;
+    let reason = finding.reason.as_ref()?;
+    let start: String = reason.chars().take(SOUGHT_CHARACTERS).collect();
+    let log = &state.report().logs[finding.extent.log];
+    let reader = LogReader::new(log);
+    let mut lines = finding.line..=finding.extent.last.min(finding.line + MOST_LINES);
+    lines.find(|&line| reader.text(log, line).contains(&start))
 }
 
 /// The job, the folds and the pane's size depend on the cursor, so they are updated before the view scrolls.
 fn put_cursor(state: &mut State, position: Position) {
     open_log(state, position.log);
     state.placement.leave_end();
-    drop_filter_that_hides(state, position);
+    filters::uncover(state, position);
     set_cursor(state, position.line);
     state.move_view(View::reveal);
     select_job_of_cursor(state);
@@ -125,28 +159,6 @@ pub fn set_cursor(state: &mut State, line: u64) {
     if let Some(view) = &mut state.view {
         view.cursor = line;
     }
-}
-
-fn drop_filter_that_hides(state: &mut State, position: Position) {
-    if let Some(filter) = &state.filter
-        && hides(state, filter, position)
-    {
-        state.filter = None;
-        state.notify("the filter hid this line, so it is off");
-    }
-}
-
-fn hides(state: &State, filter: &Filter, position: Position) -> bool {
-    let Position { log, line } = position;
-    if !position.is_in(state.filtered_span(filter, log, line)) {
-        return true;
-    }
-    let around = Span {
-        log,
-        first: line.saturating_sub(state.context_lines).max(1),
-        last: line.saturating_add(state.context_lines).min(Span::FAR),
-    };
-    filter.search.first_hit(state.report(), around) == Lookup::Nothing
 }
 
 pub fn select_job_of_cursor(state: &mut State) {
@@ -214,9 +226,7 @@ pub fn select_job(state: &mut State, cell: Cell) {
         go(state, destination);
     } else if let Some(span) = job.spans.first() {
         open_log(state, span.log);
-        if state.filter.as_ref().is_some_and(Filter::is_diff) {
-            state.filter = None;
-        }
+        filters::discard(state, Filter::is_diff);
         state.move_view(|view, _| view.show_from(span.first));
     } else {
         open_log(state, job.log);

@@ -4,22 +4,55 @@ use ratatui::layout::Position as Point;
 
 use super::{Effect, navigate, panes};
 use crate::history::Cell;
-use crate::model::{Commit, Since};
+use crate::model::{Commit, LogId, Since};
+use crate::search::times::{Times, earlier_runs};
 use crate::tui::actions::Move;
 use crate::tui::content::{moved_by, times};
 use crate::tui::layout::parts::{OverlayParts, inside};
 use crate::tui::layout::{Layout, layout};
 use crate::tui::state::State;
-use crate::tui::state::layers::{Attribution, OverlayKind, Silences, Times};
+use crate::tui::state::layers::{Attribution, OverlayKind, TimesOverlay};
+use crate::tui::state::views::Work;
 
-pub fn show_times(state: &mut State) -> Effect {
-    let times = Times {
+pub fn show_times(state: &mut State) {
+    state.open_overlay(OverlayKind::Times(TimesOverlay {
         cell: state.cell,
-        silences: Silences::Pending,
+        work: Work::Due,
+        times: None,
         selected: 0,
-    };
-    state.open_overlay(OverlayKind::Times(times));
-    Effect::FindSilences(state.cell)
+    }));
+}
+
+pub fn times_overlay(state: &mut State) -> Option<&mut TimesOverlay> {
+    match &mut state.overlay.as_mut()?.kind {
+        OverlayKind::Times(shown) => Some(shown),
+        _ => None,
+    }
+}
+
+/// The logs of the job whose times are shown, and of the earlier runs that they are compared with.
+pub fn needed_logs(state: &State) -> Vec<LogId> {
+    let report = state.report();
+    match state.overlay.as_ref().map(|overlay| &overlay.kind) {
+        Some(OverlayKind::Times(shown)) if report.runs.job(shown.cell).is_some() => {
+            let cells = earlier_runs(report, shown.cell)
+                .into_iter()
+                .chain([shown.cell]);
+            cells.flat_map(|cell| report.runs.at(cell).logs()).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// The times are read once at a time, however fast a live build's reports come.
+pub fn request_times(state: &mut State) -> Option<Effect> {
+    let report = state.analysis.report.clone();
+    let shown = times_overlay(state)?;
+    if shown.work != Work::Due || !report.complete || report.runs.job(shown.cell).is_none() {
+        return None;
+    }
+    shown.work = Work::UnderWay;
+    Some(Effect::FindTimes(shown.cell))
 }
 
 pub fn show_attribution(state: &mut State) -> Option<Effect> {
@@ -50,12 +83,13 @@ pub fn refresh_attribution(state: &mut State) -> Option<Effect> {
     show_attribution(state)
 }
 
-pub fn set_silences(state: &mut State, cell: Cell, silences: Silences) {
-    if let Some(overlay) = &mut state.overlay
-        && let OverlayKind::Times(times) = &mut overlay.kind
-        && times.cell == cell
+/// `is_stale` says that a newer report has come since the times were asked for.
+pub fn set_times(state: &mut State, cell: Cell, times: Times, is_stale: bool) {
+    if let Some(shown) = times_overlay(state)
+        && shown.cell == cell
     {
-        times.silences = silences;
+        shown.work = if is_stale { Work::Due } else { Work::Done };
+        shown.times = Some(times);
     }
 }
 
@@ -76,7 +110,7 @@ pub fn move_in(state: &mut State, movement: Move) {
     };
     match &mut overlay.kind {
         OverlayKind::Times(times) => {
-            let rows = times::rows(&state.analysis.report, times);
+            let rows = times::rows(times);
             let count = times::timed_positions(&rows).len();
             times.selected = moved_by(times.selected, by, count).unwrap_or(0);
         }
@@ -92,18 +126,18 @@ pub fn open_selected(state: &mut State) {
     let OverlayKind::Times(shown) = overlay.kind else {
         return;
     };
-    let rows = times::rows(state.report(), &shown);
+    let rows = times::rows(&shown);
     let selected = times::selected_row(&rows, &shown);
     let Some(times::TimesRow::Timed(timed)) = selected.map(|position| &rows[position]) else {
         return;
     };
-    match timed.place {
+    match timed.at {
         Some(place) => navigate::jump_to_line(state, place),
         None => state.notify("the input has no lines of this step"),
     }
 }
 
-/// A click on a step or a silence goes to its line. Any other click closes the overlay.
+/// A click on a row of the times goes to its line. Any other click closes the overlay.
 pub fn click(state: &mut State, layout: &Layout, point: Point) {
     let Some(overlay) = &state.overlay else {
         return;
@@ -114,7 +148,7 @@ pub fn click(state: &mut State, layout: &Layout, point: Point) {
         && area.contains(point)
     {
         let row = overlay.offset + usize::from(point.y - area.y);
-        let rows = times::rows(&state.analysis.report, shown);
+        let rows = times::rows(shown);
         let positions = times::timed_positions(&rows);
         if let Ok(selected) = positions.binary_search(&row) {
             shown.selected = selected;

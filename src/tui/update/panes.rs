@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 
 use super::jumps::choose;
-use super::{detail, navigate, search, side_by_side, triage, warnings};
+use super::{detail, filters, navigate, side_by_side, triage, warnings};
 use crate::tui::actions::{Direction, Move, Pane};
 use crate::tui::content::matrix::MatrixTable;
 use crate::tui::content::results::Results;
@@ -116,7 +116,7 @@ pub fn open_selected(state: &mut State) {
 fn open_in_log(state: &mut State) {
     navigate::set_manual(state);
     if state.filter.is_some() {
-        search::cancel_filter(state);
+        filters::remove(state, |_| true);
     } else {
         state.move_view(|view, context| view.toggle_fold(context));
     }

@@ -1,7 +1,7 @@
 //! Input to the prompt. A search or a filter is applied as it is typed.
 
 use super::navigate::{self, Destination};
-use super::{Effect, search};
+use super::{Effect, export, filters, search};
 use crate::line::Position;
 use crate::tui::state::State;
 use crate::tui::state::layers::{Prompt, PromptKind, PromptOutcome};
@@ -32,7 +32,7 @@ pub fn edit(
             match prompt.kind {
                 PromptKind::Search => state.search.scope = Some(state.scope().next()),
                 PromptKind::Filter => prompt.is_inverted = !prompt.is_inverted,
-                PromptKind::TestName | PromptKind::FailureText | PromptKind::Line => {}
+                _ => {}
             }
             prompt.error = apply(state, &prompt);
         }
@@ -48,7 +48,7 @@ fn apply(state: &mut State, prompt: &Prompt) -> Option<String> {
     let text = prompt.text();
     match prompt.kind {
         PromptKind::Search => search_from_origin(state, text).err(),
-        PromptKind::Filter => search::filter_by_pattern(state, text, prompt.is_inverted).err(),
+        PromptKind::Filter => filters::draft(state, text, prompt.is_inverted).err(),
         PromptKind::TestName => {
             state.panes.tests.set_filter(text);
             None
@@ -57,7 +57,8 @@ fn apply(state: &mut State, prompt: &Prompt) -> Option<String> {
             state.panes.triage.set_filter(text);
             None
         }
-        PromptKind::Line => None,
+        PromptKind::Highlight => search::compile(text, prompt.is_inverted).err(),
+        PromptKind::Line | PromptKind::FileName | PromptKind::Command => None,
     }
 }
 
@@ -77,14 +78,21 @@ fn search_from_origin(state: &mut State, text: &str) -> Result<(), String> {
 
 fn accept(state: &mut State, prompt: &Prompt) -> Option<Effect> {
     let text = prompt.text();
+    if prompt.kind.takes_pattern() && !text.is_empty() {
+        search::remember(state, text.to_owned());
+    }
     match prompt.kind {
         PromptKind::Line => return go_to_line(state, text.trim()),
         PromptKind::TestName => state.panes.tests.set_filter(text),
         PromptKind::FailureText => state.panes.triage.set_filter(text),
-        PromptKind::Search | PromptKind::Filter if !text.is_empty() => {
-            search::remember(state, text.to_owned())
-        }
-        PromptKind::Filter => state.filter = None,
+        PromptKind::FileName => return export::save(state, text.trim()),
+        PromptKind::Command => return export::pipe(state, text.trim()),
+        PromptKind::Highlight => state.message = search::toggle_highlight(state, text).err(),
+        PromptKind::Filter => match &mut state.filter {
+            Some(stack) if !text.is_empty() => stack.keep_draft(),
+            _ => state.filter = None,
+        },
+        PromptKind::Search if !text.is_empty() => {}
         // As in a pager, an empty search repeats the last one.
         PromptKind::Search => {
             let last = state.search.history.last().cloned().unwrap_or_default();

@@ -1,25 +1,18 @@
-//! The search and the jumps to its matches, and the filters: by pattern, by stream, and the diff with a passing run.
+//! The search, the jumps to its matches, and the highlights.
 
 use std::sync::Arc;
 
-use super::Effect;
 use super::navigate::{self, Destination, go_nearby};
-use crate::history::Cell;
 use crate::line::Position;
-use crate::model::{LogId, Span};
-use crate::render::words::run_name;
-use crate::search::diff::{DiffSide, NewLineFilter};
-use crate::search::{
-    Case, LineFilter, Lookup, Query, Search, SearchPattern, SearchScope, StreamFilter, pattern_for,
-};
+use crate::model::Span;
+use crate::search::{Case, Lookup, Query, Search, SearchPattern, SearchScope, pattern_for};
 use crate::source::LogActivity;
-use crate::text::count;
-use crate::tui::actions::{Action, Direction, Pane};
+use crate::tui::actions::{Action, Direction};
+use crate::tui::log::Highlight;
 use crate::tui::state::State;
-use crate::tui::state::search::{ActiveSearch, Filter, FilterKind, PendingJump};
+use crate::tui::state::search::{ActiveSearch, PendingJump};
 
 const MOST_QUEUED: usize = 100;
-const MOST_CONTEXT: u64 = 99;
 
 /// Replaces the search, cancelling any under way. An empty text only removes the search. With `from`, the view jumps to
 /// the first match at or after that position.
@@ -204,158 +197,42 @@ pub fn search_for_failure(state: &mut State) {
     remember(state, text);
 }
 
-/// An empty text removes the filter.
-pub fn filter_by_pattern(state: &mut State, text: &str, is_inverted: bool) -> Result<(), String> {
-    if text.is_empty() {
-        state.filter = None;
+/// Adds a highlight, or removes the one with this text. An empty text stands for the search's pattern, or without a
+/// search removes them all.
+pub fn toggle_highlight(state: &mut State, text: &str) -> Result<(), String> {
+    let text = match (text, &state.search.active) {
+        ("", None) => {
+            state.highlights.clear();
+            return Ok(());
+        }
+        ("", Some(active)) => active.text.clone(),
+        _ => text.to_owned(),
+    };
+    let highlights = &mut state.highlights;
+    if let Some(position) = highlights
+        .iter()
+        .position(|highlight| highlight.text == text)
+    {
+        highlights.remove(position);
         return Ok(());
     }
-    let pattern = compile(text, is_inverted)?;
-    let search = start_search(state, pattern.clone());
-    let (kind, label) = if is_inverted {
-        (FilterKind::NotMatching, format!("not {text}"))
-    } else {
-        (FilterKind::Matching(pattern), format!("&{text}"))
+    let is_free = |&colour: &usize| {
+        highlights
+            .iter()
+            .all(|highlight| highlight.colour != colour)
     };
-    let filter = Filter {
-        kind,
-        label,
-        search,
-    };
-    set_filter(state, filter);
+    let is_inverted = false;
+    highlights.push(Highlight {
+        colour: (0..).find(is_free).unwrap_or(0),
+        pattern: compile(&text, is_inverted)?,
+        text: text.clone(),
+    });
+    // The search's colour would hide the new one.
+    state.search.active.take_if(|active| active.text == text);
     Ok(())
 }
 
-fn set_filter(state: &mut State, filter: Filter) {
-    state.filter = Some(filter);
-    state.context_lines = 0;
-    state.job_has_no_lines = false;
-    state.extend_searches();
-}
-
-/// Removes the filter, keeping the cursor on the line that was shown under it.
-pub fn cancel_filter(state: &mut State) {
-    let shown = state.cursor_item();
-    state.filter = None;
-    if let Some(here) = state.cursor() {
-        let line = shown.map_or(here.line, |item| item.first);
-        go_nearby(state, Destination::line(Position { line, ..here }));
-    }
-}
-
-pub fn change_context(state: &mut State, direction: Direction) {
-    if state.filter.is_none() {
-        let key = state.settings.keymap.label(&[Action::Filter]);
-        return state.notify(format!("context is for a filter: {key} starts one"));
-    }
-    let wanted = state
-        .context_lines
-        .saturating_add_signed(direction.sign() as i64);
-    state.context_lines = wanted.min(MOST_CONTEXT);
-    state.notify(format!("{} of context", count(state.context_lines, "line")));
-    state.move_view(|view, context| view.keep_cursor_visible(context));
-}
-
-pub fn toggle_stream(state: &mut State) {
-    if let Some(filter) = &state.filter
-        && matches!(filter.kind, FilterKind::Stream)
-    {
-        return cancel_filter(state);
-    }
-    let stream = state.read_view(|view, context| {
-        let line = view.cursor_item(context)?.first;
-        view.reader
-            .with_raw(line, |raw| StreamFilter::of(context.log, raw))
-    });
-    let Some(stream) = stream.flatten() else {
-        return state.notify(
-            "this line is of no stream: it has no container's, worker's or task's name before it",
-        );
-    };
-    let filter = Filter {
-        kind: FilterKind::Stream,
-        label: format!("only {}", stream.name),
-        search: start_search(state, Arc::new(stream)),
-    };
-    set_filter(state, filter);
-}
-
-pub fn toggle_diff(state: &mut State) -> Option<Effect> {
-    if state.filter.as_ref().is_some_and(Filter::is_diff) {
-        cancel_filter(state);
-        return None;
-    }
-    let report = state.analysis.report.clone();
-    let Some(passed) = report.runs.passing_run_of(state.cell) else {
-        state.notify("there is no passing run of this job to compare with");
-        return None;
-    };
-    let compared = [report.runs.at(passed).log, state.job()?.log];
-    if let Some(log) = compared
-        .into_iter()
-        .find(|&log| report.logs[log].is_only_cached())
-    {
-        state.search.awaits_diff = true;
-        return Some(Effect::Fetch(log));
-    }
-    let run = run_name(&report, passed.run);
-    let spans = &report.runs.job(passed)?.spans;
-    let mut logs = spans.iter().map(|span| span.log);
-    if let Some(log) = logs.find(|&log| report.logs[log].activity != LogActivity::Finished) {
-        let key = state.settings.keymap.label(&[Action::Diff]);
-        state.notify(format!(
-            "fetching the log of {run}: press {key} again when it is here"
-        ));
-        return Some(Effect::Fetch(log));
-    }
-    if spans.iter().all(|span| span.lines() == 0) {
-        state.notify(format!("{run} passed, but its log is not in the input"));
-        return None;
-    }
-    let span = span_of_job(state, state.cursor()?.log)?;
-    let filter = Filter {
-        kind: FilterKind::New(span),
-        label: format!("new against {run}"),
-        search: start_diff(state, passed),
-    };
-    set_filter(state, filter);
-    state.panes.focus = Pane::Log;
-    None
-}
-
-/// Shows the diff that was asked for, once the recorded run that it needs has been scanned.
-pub fn resume_diff(state: &mut State) -> Option<Effect> {
-    if !std::mem::take(&mut state.search.awaits_diff) {
-        return None;
-    }
-    toggle_diff(state)
-}
-
-/// From the selected job's first line in a log to its last.
-fn span_of_job(state: &State, log: LogId) -> Option<Span> {
-    let mut spans = state.job()?.spans.iter().filter(|span| span.log == log);
-    let mut span = *spans.next()?;
-    if let Some(last) = spans.next_back() {
-        span.last = last.last;
-    }
-    Some(state.report().logs[log].with_later_lines(span))
-}
-
-fn start_diff(state: &State, passed: Cell) -> Search {
-    let report = state.analysis.report.clone();
-    let selected = state.cell;
-    let waker = state.waker.clone();
-    Search::start(
-        move |is_cancelled| {
-            let report = &*report;
-            let [before, after] = [passed, selected].map(|cell| DiffSide { report, cell });
-            Arc::new(NewLineFilter::new(before, after, is_cancelled))
-        },
-        move || waker.wake(),
-    )
-}
-
-fn compile(text: &str, invert: bool) -> Result<Arc<SearchPattern>, String> {
+pub fn compile(text: &str, invert: bool) -> Result<Arc<SearchPattern>, String> {
     let query = Query {
         patterns: vec![text.into()],
         case: Case::Smart,
@@ -365,7 +242,7 @@ fn compile(text: &str, invert: bool) -> Result<Arc<SearchPattern>, String> {
     Ok(Arc::new(SearchPattern::new(&query)?))
 }
 
-fn start_search(state: &State, line_filter: Arc<dyn LineFilter>) -> Search {
+fn start_search(state: &State, pattern: Arc<SearchPattern>) -> Search {
     let waker = state.waker.clone();
-    Search::start(move |_| line_filter, move || waker.wake())
+    Search::start(move |_| pattern, move || waker.wake())
 }

@@ -80,6 +80,7 @@ fn rerun(report: &Report, input: &[u8]) {
         for (_, job) in report.runs.cells() {
             let mut job = job.clone();
             job.job.local = Some(Arc::new(LocalCommand {
+                processes: Vec::new(),
                 words: command.clone(),
                 directory: "/src".into(),
                 partial: None,

@@ -1,0 +1,92 @@
+//! Reads from the `work`, `opening` and `closing` wording which targets a build worked on, and whether it is over.
+
+mod closing;
+mod pieces;
+#[cfg(test)]
+mod tests;
+mod tracker;
+
+use super::runners::read_tests;
+use crate::buffer::Lines;
+use crate::line::LogText;
+use crate::model::{Span, Status, Work};
+use crate::rules::{JobText, PhraseRole, Rules, SampleLog};
+use tracker::{WorkLine, WorkTracker};
+
+pub use closing::has_closed;
+
+/// Targets that have not ended are sought in this many of a job's last bytes.
+const TAIL_BYTES: u64 = 8 << 20;
+
+/// All that the wording tells of a job's targets and tests.
+pub fn read_work(text: JobText, rules: &Rules) -> Vec<Work> {
+    read_in(text, rules, &text.job.spans)
+}
+
+/// The targets that began and have not ended. The last may be an estimate: all that is known is that it began last.
+pub fn unended_targets(text: JobText, rules: &Rules) -> Vec<Work> {
+    let job = text.job;
+    let mut logs = job
+        .spans
+        .iter()
+        .filter(|span| !job.test_reports.contains(span));
+    let Some(&last) = logs.next_back() else {
+        return Vec::new();
+    };
+    let tail = tail_of(text.logs.scanned(last.log).text, last);
+    let mut work = read_in(text, rules, &[tail]);
+    work.retain(|work| work.ended.is_none());
+    work.sort_by_key(|work| work.is_estimate);
+    work
+}
+
+/// The test that a live log's last line names, if that line awaits its result. No rule has read such a line yet.
+pub fn test_on_unfinished_line(text: JobText, rules: &Rules) -> Option<Work> {
+    let span = *text.job.spans.last()?;
+    let log = text.logs.scanned(span.log).text;
+    if span.last != log.buffer.extent().next.line {
+        return None;
+    }
+    let mut line = String::new();
+    let mut lines = Lines::new(log.buffer.clone());
+    log.envelope.text(lines.get(span.last), &mut line);
+    let sample = SampleLog::scan(line.as_bytes(), rules).ok()?;
+    let job = &sample.job(Status::Running);
+    let (results, _) = read_tests(JobText { job, logs: &sample }, rules);
+    let mut test = results.into_tests(job, job.status)?.unfinished.pop()?;
+    test.named.log = span.log;
+    test.named.line = span.last;
+    test.began = Some(test.named);
+    Some(test)
+}
+
+fn read_in(text: JobText, rules: &Rules, spans: &[Span]) -> Vec<Work> {
+    let wording = rules.wording();
+    let read = |content: &str| {
+        let mut phrases = wording.likely(PhraseRole::Work, content);
+        WorkLine::of(
+            &phrases
+                .find(|phrase| phrase.matches(content))?
+                .pattern
+                .groups(content)?,
+        )
+    };
+    let mut tracker = WorkTracker::default();
+    for &span in spans {
+        let log = text.logs.scanned(span.log).text;
+        pieces::scan(log, span, wording, read, |piece, line| {
+            tracker.add(piece, line)
+        });
+    }
+    tracker.finish()
+}
+
+/// The lines of `span` that end in its last `TAIL_BYTES`.
+fn tail_of(log: LogText, span: Span) -> Span {
+    let mut lines = Lines::new(log.buffer.clone());
+    let end = lines.range(span.last).end;
+    let first = lines
+        .line_at(end.saturating_sub(TAIL_BYTES))
+        .max(span.first);
+    Span { first, ..span }
+}

@@ -1,0 +1,75 @@
+//! The system's processes, and which of them have a file open for writing.
+
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+#[cfg(unix)]
+pub use unix::{command_of, is_alive, list};
+#[cfg(windows)]
+pub use windows::{is_alive, list};
+
+/// A process that has not exited, or that its parent has not yet waited for.
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(windows, allow(dead_code, reason = "no process is listed"))]
+pub struct ProcessInfo {
+    pub id: i32,
+    pub parent: i32,
+    pub group: i32,
+    pub session: i32,
+    /// The program's name, which the system may have cut short.
+    pub name: String,
+    /// How long ago it started.
+    pub seconds: f64,
+    pub is_zombie: bool,
+}
+
+/// A file that a process has open for writing.
+#[derive(Clone, Debug)]
+pub struct Holder {
+    pub file: PathBuf,
+    pub process: i32,
+    pub appends: bool,
+}
+
+/// Who has any of `files` open for writing. The paths must be canonical.
+///
+/// Only Linux tells, and only of the processes that this user may look into.
+pub fn holders(processes: &[ProcessInfo], files: &HashSet<&Path>) -> Vec<Holder> {
+    let mut holders = Vec::new();
+    for process in processes {
+        let folder = Path::new("/proc").join(process.id.to_string());
+        let descriptors = fs::read_dir(folder.join("fd")).into_iter().flatten();
+        for descriptor in descriptors.flatten() {
+            // The link is read and not followed, since its file may be on a mount that hangs.
+            if let Ok(file) = fs::read_link(descriptor.path())
+                && files.contains(file.as_path())
+                && let Some(flags) = open_flags(&folder.join("fdinfo").join(descriptor.file_name()))
+                && flags & WRITE_FLAGS != 0
+            {
+                holders.push(Holder {
+                    file,
+                    process: process.id,
+                    appends: flags & APPEND_FLAG != 0,
+                });
+            }
+        }
+    }
+    holders
+}
+
+/// Linux's `O_WRONLY | O_RDWR`, and its `O_APPEND`.
+const WRITE_FLAGS: u32 = 0o3;
+const APPEND_FLAG: u32 = 0o2000;
+
+/// Reads a line such as `flags: 0102001`.
+fn open_flags(descriptor_info: &Path) -> Option<u32> {
+    let text = fs::read_to_string(descriptor_info).ok()?;
+    let octal = text.lines().find_map(|line| line.strip_prefix("flags:"))?;
+    u32::from_str_radix(octal.trim(), 8).ok()
+}

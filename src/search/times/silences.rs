@@ -1,0 +1,129 @@
+//! Where a job printed nothing for a long time.
+
+use super::clock::Clock;
+use crate::buffer::arrivals::Arrival;
+use crate::buffer::blocks::Block;
+use crate::engine::{Log, Report, stop_if};
+use crate::line::Position;
+use crate::model::{Job, Time};
+
+const MOST_SILENCES: usize = 100;
+pub const SHORTEST_SECONDS: f64 = 1.0;
+/// How many bytes before a silence are read for the text of its line.
+const QUOTED_BYTES: u64 = 4096;
+
+pub struct Silence {
+    /// The last line before the silence, and as much of it as was printed by then.
+    pub after: Position,
+    pub text: String,
+    pub from: Time,
+    pub to: Time,
+    /// The times are those of the lines' stamps, and not of their arrival.
+    pub is_stamped: bool,
+}
+
+impl Silence {
+    pub fn seconds(&self) -> f64 {
+        self.to - self.from
+    }
+}
+
+/// A job's longest silences, longest first. `None` if its lines have no times. `now` is given for a running job.
+pub fn longest(
+    report: &Report,
+    job: &Job,
+    clock: &mut Clock,
+    now: Option<Time>,
+    is_cancelled: &dyn Fn() -> bool,
+) -> Option<Vec<Silence>> {
+    if clock.trusts_stamps
+        && let Some(silences) = between_stamps(report, job, is_cancelled)
+    {
+        return Some(silences);
+    }
+    let (log, lines) = clock.reader(job.log);
+    let mut arrivals = log.buffer.arrivals()?.all();
+    let offset = log.buffer.len();
+    arrivals.extend(now.map(|time| Arrival { offset, time }));
+    let mut gaps = Vec::from_iter(arrivals.array_windows());
+    gaps.retain(|[before, after]| after.time - before.time >= SHORTEST_SECONDS);
+    gaps.sort_by(|[a, b], [c, d]| (d.time - c.time).total_cmp(&(b.time - a.time)));
+    let silence_of = |[before, after]: &[Arrival; 2]| {
+        let line = lines.line_at(after.offset.saturating_sub(1));
+        let bytes = lines.range(line);
+        let end = bytes.end.min(after.offset);
+        let start = bytes.start.max(end.saturating_sub(QUOTED_BYTES)).min(end);
+        let mut text = String::new();
+        log.envelope
+            .text(&log.buffer.read(start, (end - start) as usize), &mut text);
+        Silence {
+            after: Position { log: job.log, line },
+            text,
+            from: before.time,
+            to: after.time,
+            is_stamped: false,
+        }
+    };
+    let is_of_job =
+        |silence: &Silence| log.lines == 0 || job.holds(job.log, silence.after.line.min(log.lines));
+    let silences = gaps.into_iter().map(silence_of).filter(is_of_job);
+    Some(silences.take(MOST_SILENCES).collect())
+}
+
+/// A line that has a time.
+#[derive(Clone, Copy)]
+struct Stamped {
+    /// How many lines of its block come before it.
+    index: u32,
+    time: Time,
+}
+
+fn between_stamps(
+    report: &Report,
+    job: &Job,
+    is_cancelled: &dyn Fn() -> bool,
+) -> Option<Vec<Silence>> {
+    let mut silences = Vec::new();
+    let mut latest: Option<(Position, Time)> = None;
+    for &span in &job.spans {
+        let log = &report.logs[span.log];
+        let take = |first_line: u64, stamped: Vec<Stamped>| {
+            for Stamped { index, time } in stamped {
+                if let Some((after, from)) = latest
+                    && time - from >= SHORTEST_SECONDS
+                {
+                    silences.push(Silence {
+                        after,
+                        text: String::new(),
+                        from,
+                        to: time,
+                        is_stamped: true,
+                    });
+                }
+                let position = Position {
+                    log: span.log,
+                    line: first_line + u64::from(index),
+                };
+                latest = Some((position, time));
+            }
+            silences.sort_by(|a: &Silence, b| b.seconds().total_cmp(&a.seconds()));
+            silences.truncate(MOST_SILENCES);
+            stop_if(is_cancelled())
+        };
+        log.scan(span, |block| stamped_lines(log, block), take);
+    }
+    for silence in &mut silences {
+        silence.text = report.logs[silence.after.log].text(silence.after.line);
+    }
+    latest.is_some().then_some(silences)
+}
+
+fn stamped_lines(log: &Log, block: &Block) -> Vec<Stamped> {
+    let mut stamped = Vec::new();
+    block.each_line(|index, raw| {
+        if let Some(time) = log.envelope.time(raw) {
+            stamped.push(Stamped { index, time });
+        }
+    });
+    stamped
+}

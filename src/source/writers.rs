@@ -1,0 +1,172 @@
+//! Tells from the processes that write a followed file whether its build is over.
+//!
+//! A script may append step by step, and have the file closed in between. So the script that started a writer is
+//! watched too.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use super::catalog::Writer;
+use crate::platform::processes::{self, Holder, ProcessInfo};
+
+/// How long the writers and their scripts must have been idle before the build is taken to be over.
+const IDLE_MOMENT: Duration = Duration::from_millis(1500);
+const SHELLS: [&str; 8] = ["sh", "ash", "bash", "dash", "fish", "ksh", "nu", "zsh"];
+
+/// The processes at one moment, without the zombies.
+pub struct ProcessTable {
+    by_id: HashMap<i32, ProcessInfo>,
+    holders: Vec<Holder>,
+    /// whyred and its ancestors.
+    own_lineage: HashSet<i32>,
+    taken: Instant,
+}
+
+impl ProcessTable {
+    /// `None` where the system does not tell who writes a file. `files` are canonical paths.
+    pub fn take(files: &HashSet<&Path>) -> Option<Self> {
+        let mut processes = cfg!(target_os = "linux").then(processes::list)??;
+        processes.retain(|process| !process.is_zombie);
+        let holders = processes::holders(&processes, files);
+        let own_id = std::process::id().try_into().ok()?;
+        Some(Self::new(processes, holders, own_id, Instant::now()))
+    }
+
+    fn new(processes: Vec<ProcessInfo>, holders: Vec<Holder>, own_id: i32, taken: Instant) -> Self {
+        let with_id = |process: ProcessInfo| (process.id, process);
+        let mut table = Self {
+            by_id: processes.into_iter().map(with_id).collect(),
+            holders,
+            own_lineage: HashSet::new(),
+            taken,
+        };
+        table.own_lineage = table.lineage(own_id).map(|process| process.id).collect();
+        table
+    }
+
+    /// A process, and then its ancestors.
+    fn lineage(&self, id: i32) -> impl Iterator<Item = &ProcessInfo> {
+        let parent = |process: &&ProcessInfo| self.by_id.get(&process.parent);
+        // The list is not taken in one instant, so a reused id could make a cycle.
+        std::iter::successors(self.by_id.get(&id), parent).take(self.by_id.len())
+    }
+
+    /// Whether a writer has started a process that still runs, or passes on the output of one.
+    fn waits_for_another(&self, id: i32) -> bool {
+        let is_tee = self
+            .by_id
+            .get(&id)
+            .is_some_and(|writer| writer.name == "tee");
+        let has_child = self.children(id).next().is_some();
+        (is_tee || has_child) && !self.own_lineage.contains(&id)
+    }
+
+    /// Leaves out the child that whyred runs in.
+    fn children(&self, parent: i32) -> impl Iterator<Item = i32> {
+        let children = self
+            .by_id
+            .values()
+            .filter(move |other| other.parent == parent);
+        let ids = children.map(|child| child.id);
+        ids.filter(|id| !self.own_lineage.contains(id))
+    }
+}
+
+/// What has been seen of the processes that write one file.
+#[derive(Default)]
+pub struct FileWriters {
+    /// The file's canonical path.
+    pub file: PathBuf,
+    /// The scripts that started writers, each with those of its children that are no steps of the build.
+    scripts: HashMap<i32, HashSet<i32>>,
+    /// The programs that have appended to the file, and may open it again.
+    appenders: HashSet<i32>,
+    was_appended_to: bool,
+    /// When a writer or one of its scripts was last at work.
+    last_active: Option<Instant>,
+    pub writer: Writer,
+    /// A script that started a writer is still running commands.
+    pub is_script_busy: bool,
+}
+
+impl FileWriters {
+    pub fn of(file: &Path) -> Self {
+        Self {
+            file: file.canonicalize().unwrap_or(file.to_owned()),
+            ..Self::default()
+        }
+    }
+
+    /// Whether no writer has ever been seen.
+    pub fn is_unseen(&self) -> bool {
+        self.last_active.is_none()
+    }
+
+    /// `is_only_log` is false for a file of a folder, whose script may have gone on to the next file.
+    pub fn observe(&mut self, table: &ProcessTable, is_only_log: bool) {
+        let holders = table.holders.iter();
+        let holders = Vec::from_iter(holders.filter(|holder| holder.file == self.file));
+        for holder in &holders {
+            self.was_appended_to |= holder.appends;
+            self.note_scripts_of(holder, table);
+        }
+        self.scripts.retain(|id, _| table.by_id.contains_key(id));
+        self.appenders.retain(|id| table.by_id.contains_key(id));
+
+        let is_holder = |id: i32| holders.iter().any(|holder| holder.process == id);
+        self.is_script_busy = self.scripts.iter().any(|(&script, bystanders)| {
+            let mut children = table.children(script);
+            children.any(|child| !bystanders.contains(&child) && !is_holder(child))
+        });
+        let has_more_steps = self.is_script_busy
+            || self
+                .appenders
+                .iter()
+                .any(|&id| !is_holder(id) && !table.own_lineage.contains(&id));
+        let is_still_in_use = is_only_log || self.was_appended_to;
+        let is_working = (has_more_steps && is_still_in_use)
+            || holders
+                .iter()
+                .any(|holder| table.waits_for_another(holder.process));
+        if is_working || !holders.is_empty() || !self.appenders.is_empty() {
+            self.last_active = Some(table.taken);
+        }
+        self.writer = match self.last_active {
+            _ if is_working => Writer::Working,
+            Some(last) if table.taken - last >= IDLE_MOMENT => Writer::Gone,
+            // A script has no child for an instant between two steps.
+            Some(last) if last < table.taken => self.writer,
+            _ => Writer::Unknown,
+        };
+    }
+
+    /// An interactive shell is no script: it puts each command in a process group of its own.
+    fn note_scripts_of(&mut self, holder: &Holder, table: &ProcessTable) {
+        let group = table.by_id.get(&holder.process).map(|writer| writer.group);
+        let leads_to_writer = |id| table.lineage(holder.process).any(|other| other.id == id);
+        for process in table.lineage(holder.process) {
+            let is_writer = process.id == holder.process;
+            let is_shell = SHELLS.contains(&process.name.as_str());
+            let runs_whyred = table.own_lineage.contains(&process.id);
+            if Some(process.group) != group {
+                break;
+            }
+            if is_shell {
+                // A script that runs whyred too may have started servers, or the rest of whyred's pipeline.
+                let children = table.children(process.id);
+                let bystanders = children.filter(|&id| runs_whyred && !leads_to_writer(id));
+                self.scripts
+                    .entry(process.id)
+                    .or_insert_with(|| bystanders.collect());
+            } else if holder.appends && (is_writer || !runs_whyred) {
+                self.appenders.insert(process.id);
+            } else if !is_writer {
+                break;
+            }
+            if runs_whyred {
+                break;
+            }
+        }
+    }
+}
