@@ -44,7 +44,7 @@ pub use runners::{
 };
 pub use target_outcomes::{TargetIndex, WantedTargets, outcomes_of};
 pub use warnings::{Warning, read_warnings};
-pub use work::{has_closed, read_work, test_on_unfinished_line, unended_targets};
+pub use work::{has_closed, read_work, unended_targets};
 
 /// What a diagnosis leaves for the next one of the same job, so that an append costs what it adds.
 pub struct Resumption {

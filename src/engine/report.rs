@@ -9,7 +9,7 @@ use super::log::Log;
 use super::observe::facts_in;
 use super::recorded::read_job;
 use super::run_cache::Part;
-use crate::diagnose::{Facts, Warning, read_warnings, test_on_unfinished_line, unended_targets};
+use crate::diagnose::{Facts, Warning, read_warnings, unended_targets};
 use crate::history::{self, Cell, History, Runs};
 use crate::model::{
     DiagnosedJob, Failure, Finding, Job, Kind, LogId, Problem, Run, Status, Target, Work,
@@ -88,7 +88,6 @@ impl Report {
         let mut unfinished = Vec::from_iter(job.unfinished().cloned());
         if job.status == Status::Running {
             let (text, rules) = (self.text_of(job), &self.logs[job.log].rules);
-            unfinished.extend(test_on_unfinished_line(text, rules));
             unfinished.extend(unended_targets(text, rules));
         }
         unfinished

@@ -131,7 +131,9 @@ pub fn explanation(report: &Report, cell: Cell) -> Option<String> {
     if job.excerpt && job.note.is_some() {
         return job.note.clone();
     }
-    if job.diagnosis.cause_missing {
+    if job.was_stopped && job.status == Status::Failed && job.local.is_some() {
+        Some("a time limit ended it, by its exit status".into())
+    } else if job.diagnosis.cause_missing {
         Some("the cause is not in this log".into())
     } else if job.delegates {
         Some("a job that it started failed".into())
@@ -177,6 +179,10 @@ pub fn tests<'a>(jobs: impl IntoIterator<Item = &'a DiagnosedJob>) -> Option<Str
     let mut counts = Counts::default();
     for tests in &all {
         counts.add(tests.counts);
+    }
+    // A runner may have begun its first test, and ended none.
+    if counts == Counts::default() {
+        return None;
     }
     let is_total_known = all.iter().all(|tests| tests.counts.passed.is_some());
     let mut sentence = if counts.failed == 0 {

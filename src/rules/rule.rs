@@ -321,6 +321,8 @@ pub enum EventKind {
     Passed,
     /// A test passed, but the group `test` is only the end of its id, which other tests may share.
     TitlePassed,
+    /// A row of marks, one for each test. They are counted only while the job runs.
+    Marks,
     Failed,
     Skipped,
     /// A test that was not reported as started crashed the runner.

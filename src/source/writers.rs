@@ -170,3 +170,107 @@ impl FileWriters {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LOGIN: i32 = 2;
+    const WHYRED: i32 = 3;
+
+    /// A process's id, its parent, its group, and its name. `>` or `>>` after the name says that it holds the file.
+    type Listed = (i32, i32, i32, &'static str);
+
+    /// The state after each moment, which are two seconds apart. whyred's parent is `whyred_s_parent`.
+    fn states(whyred_s_parent: i32, moments: &[&[Listed]]) -> Vec<Writer> {
+        let start = Instant::now();
+        let mut writers = FileWriters::default();
+        let mut states = Vec::new();
+        for (seconds, listed) in (0..).step_by(2).zip(moments) {
+            let always = [
+                (LOGIN, 1, LOGIN, "bash"),
+                (WHYRED, whyred_s_parent, WHYRED, "whyred"),
+            ];
+            let (mut processes, mut holders) = (Vec::new(), Vec::new());
+            for &(id, parent, group, name) in always.iter().chain(*listed) {
+                if name.ends_with('>') {
+                    let appends = name.ends_with(">>");
+                    holders.push(Holder {
+                        file: PathBuf::new(),
+                        process: id,
+                        appends,
+                    });
+                }
+                let name = name.trim_end_matches('>').to_owned();
+                processes.push(ProcessInfo {
+                    id,
+                    parent,
+                    group,
+                    name,
+                    ..ProcessInfo::default()
+                });
+            }
+            let table = ProcessTable::new(
+                processes,
+                holders,
+                WHYRED,
+                start + Duration::from_secs(seconds),
+            );
+            let is_only_log = true;
+            writers.observe(&table, is_only_log);
+            states.push(writers.writer);
+        }
+        states
+    }
+
+    use Writer::{Gone, Unknown, Working};
+
+    #[test]
+    fn a_build_is_over_when_its_writer_has_gone() {
+        let make = (10, LOGIN, 10, "make>");
+        let other_command = (20, LOGIN, 20, "vim");
+        let moments: [&[Listed]; 4] =
+            [&[], &[make, (11, 10, 10, "cc>")], &[make], &[other_command]];
+        assert_eq!(states(LOGIN, &moments), [Unknown, Working, Unknown, Gone]);
+    }
+
+    #[test]
+    fn a_script_is_waited_for_between_its_steps() {
+        let script = (10, LOGIN, 10, "sh");
+        let moments: [&[Listed]; 4] = [
+            &[script, (11, 10, 10, "make>")],
+            &[script, (12, 10, 10, "sleep")],
+            &[script, (13, 10, 10, "ctest>>")],
+            &[],
+        ];
+        assert_eq!(states(LOGIN, &moments), [Unknown, Working, Unknown, Gone]);
+    }
+
+    #[test]
+    fn a_program_that_appends_may_do_so_again() {
+        let [holding, between] = ["python>>", "python"].map(|name| [(10, LOGIN, 10, name)]);
+        assert_eq!(
+            states(LOGIN, &[&holding, &between, &between, &[]]),
+            [Unknown, Working, Working, Gone]
+        );
+    }
+
+    #[test]
+    fn a_script_that_runs_whyred_too_is_waited_for_only_while_it_starts_more() {
+        let (script, server) = ((10, LOGIN, 10, "sh"), (11, 10, 10, "postgres"));
+        let moments: [&[Listed]; 3] = [
+            &[script, server, (12, 10, 10, "make>>")],
+            &[script, server, (13, 10, 10, "sleep")],
+            &[script, server],
+        ];
+        assert_eq!(states(10, &moments), [Unknown, Working, Gone]);
+    }
+
+    #[test]
+    fn tee_runs_for_as_long_as_the_build_does() {
+        assert_eq!(
+            states(LOGIN, &[&[(10, LOGIN, 9, "tee>")], &[]]),
+            [Working, Gone]
+        );
+    }
+}

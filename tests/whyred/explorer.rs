@@ -435,3 +435,24 @@ fn quitting_leaves_the_cause_unless_that_is_turned_off() {
         "status 0"
     );
 }
+
+#[test]
+fn the_view_is_piped_to_a_command_and_never_saved_over_its_input() {
+    let sandbox = Sandbox::new();
+    let log = "one $(touch made)\ntwo\nthree\n";
+    let mut terminal = sandbox
+        .write("a.log", log)
+        .terminal("exec $W a.log", 80, 24);
+    terminal.shows("no verdict").keys("&o\r").shows("2 lines");
+    terminal
+        .keys("|tr a-z A-Z\r")
+        .shows("ONE $(TOUCH MADE)\nTWO\n")
+        .shows("Enter goes back");
+    terminal
+        .keys("\r")
+        .shows("&o: 2 lines")
+        .shows("piped 2 lines");
+    terminal.keys("\x13./a.log\r").shows("is an input");
+    assert_eq!(std::fs::read_to_string(sandbox.path("a.log")).unwrap(), log);
+    assert!(!sandbox.path("made").exists());
+}

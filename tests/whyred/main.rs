@@ -10,6 +10,7 @@ mod caches;
 mod claims;
 mod consoles;
 mod differences;
+mod endings;
 mod envelopes;
 mod explorer;
 mod explorer_settings;

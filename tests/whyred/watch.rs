@@ -179,3 +179,39 @@ fn a_command_that_is_no_known_runner_gets_no_arguments() {
         .shows("no test runner that whyred knows");
     assert_eq!(calls(&sandbox).len(), 1);
 }
+
+#[test]
+fn a_save_outside_the_watched_folders_starts_nothing_and_git_s_index_is_left_alone() {
+    let Some(sandbox) = checkout("") else {
+        return;
+    };
+    for package in ["cart", "till", "docs"] {
+        sandbox.write(&format!("packages/{package}/a.py"), "first");
+    }
+    sandbox.shell("git add packages; mkdir cache");
+    let index = || std::fs::read(sandbox.path(".git/index")).unwrap();
+    let index_before = index();
+    let command = "exec $W run --watch-path packages/cart --watch-path packages/till -- bin/pytest";
+    let mut terminal = sandbox.terminal(command, 120, 30);
+    terminal.shows("waiting for a save");
+    sandbox
+        .write("packages/docs/a.py", "x")
+        .write("packages/new.py", "x")
+        .write("t.py", "x");
+    settle();
+    assert_eq!(calls(&sandbox).len(), 1);
+    sandbox.write("packages/till/a.py", "x");
+    terminal.shows("run 2 of 2").shows("waiting for a save");
+    sandbox.shell("rm -r packages/cart; mkdir packages/cart; echo x > packages/cart/b.py");
+    terminal.shows("run 3 of 3").shows("waiting for a save");
+    assert_eq!(index(), index_before);
+
+    for (folder, why) in [
+        ("cache", "git ignores it"),
+        ("..", "outside"),
+        ("none", "No such file"),
+    ] {
+        let ran = sandbox.run(&["run", "--watch-path", folder, "--", "true"]);
+        assert!(ran.status == 2 && ran.err.contains(why), "{}", ran.err);
+    }
+}

@@ -26,7 +26,7 @@ use dyn_clone::DynClone;
 
 use crate::diagnose::checkpoints::{Checkpoints, Landmarks};
 use crate::line::{StepMap, Stream};
-use crate::model::{Job, Span, Work};
+use crate::model::{Counts, Job, Span, Status, Work};
 use crate::rules::scan::{JobHit, JobHits};
 use crate::rules::{EventKind, EventSpec, JobText, Rule, RuleRole, Rules};
 use ctest::Ctest;
@@ -35,6 +35,7 @@ use go::Go;
 use nested::Nested;
 use packages::Package;
 use sequential::Sequential;
+use tally::counts_of_marks;
 use times::TestTimes;
 
 pub use ids::tidy_id;
@@ -284,6 +285,12 @@ impl<'a, 'job> Dispatcher<'a, 'job> {
             let groups = self.text.groups_of(hit);
             return self.results.query.retries.note_command(&groups);
         }
+        if self.job.job.status == Status::Running {
+            self.count_marks(hit, spec.kind);
+        }
+        if spec.kind == EventKind::Marks {
+            return;
+        }
         if spec.kind == EventKind::TitlePassed {
             if self.results.tracks_passes() {
                 let groups = self.text.groups_of(hit);
@@ -334,6 +341,19 @@ impl<'a, 'job> Dispatcher<'a, 'job> {
         open.reader.read(&mut event, self.results);
         open.within = within;
         self.readers.push(open);
+    }
+
+    /// Marks stand in for a total that has not come yet.
+    fn count_marks(&mut self, hit: JobHit, kind: EventKind) {
+        match kind {
+            EventKind::Total | EventKind::Begun => self.results.marked = Counts::default(),
+            EventKind::Scope | EventKind::ScopePassed | EventKind::Marks => {
+                if let Some(marks) = self.text.groups_of(hit).get("marks") {
+                    self.results.marked.add(counts_of_marks(marks));
+                }
+            }
+            _ => {}
+        }
     }
 
     fn handle_hint(&mut self, hit: JobHit) {

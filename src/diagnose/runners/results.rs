@@ -43,6 +43,8 @@ pub struct RunnerResults {
     scopes: Vec<ScopeLine>,
     in_logs: Option<Counts>,
     in_reports: Option<Counts>,
+    /// In a running job: the tests that a runner has shown only by marks, since the last total.
+    pub(super) marked: Counts,
     /// The number of tests that the logs named. `None` until the JUnit files are read.
     pub(super) from_logs: Option<usize>,
     /// The tests from JUnit files that have been matched with a report in a log.
@@ -202,8 +204,11 @@ impl RunnerResults {
     pub(super) fn note_pass(&mut self, name: &str, at: Position) {
         for id in self.possible_ids(name) {
             self.query.note_pass(&id, at);
-            if let Some(times) = &mut self.times {
-                times.note_id(&id, at);
+        }
+        if let Some(times) = &mut self.times {
+            match self.package.as_ref().filter(|package| package.is_prefix) {
+                Some(package) => times.note_id(&package.qualify(name), at),
+                None => times.note_id(name, at),
             }
         }
     }
@@ -443,12 +448,14 @@ impl RunnerResults {
             }
             results.push(test.into_result(test_status));
         }
-        let has_counts = self.in_logs.is_some() || self.in_reports.is_some();
+        let has_counts =
+            self.in_logs.is_some() || self.in_reports.is_some() || self.marked.ran() > 0;
         if results.is_empty() && unfinished.is_empty() && !has_counts {
             return None;
         }
 
         let mut in_logs = self.in_logs.unwrap_or_default();
+        in_logs.add(self.marked);
         in_logs.failed = in_logs.failed.saturating_add(uncounted);
         let counts = joint_counts(in_logs, self.in_reports.unwrap_or_default(), &results);
         let mut tests = Tests::new(counts, results);

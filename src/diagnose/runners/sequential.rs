@@ -75,7 +75,8 @@ impl EventReader for Sequential {
             EventKind::Listed => self.handle_listed(event, results),
             EventKind::Flaky => self.handle_flaky(event, results),
             EventKind::Printed => self.handle_printed(event, results),
-            EventKind::Command | EventKind::TitlePassed | EventKind::Running => {}
+            EventKind::Command | EventKind::Marks | EventKind::TitlePassed | EventKind::Running => {
+            }
             EventKind::Stopped => self.stop(event, results),
             EventKind::Subtotal => self.handle_subtotal(event, results),
             EventKind::Total => self.handle_total(event, results),

@@ -78,3 +78,14 @@ impl ReportedCounts {
         counts
     }
 }
+
+/// Counts a row such as `..F.s`, which has one mark for each test.
+pub fn counts_of_marks(marks: &str) -> Counts {
+    let count = |wanted: &str| marks.chars().filter(|&mark| wanted.contains(mark)).count() as u64;
+    Counts {
+        passed: Some(count(".X")),
+        failed: count("FE"),
+        skipped: count("sx"),
+        flaky: 0,
+    }
+}

@@ -6,11 +6,10 @@ mod pieces;
 mod tests;
 mod tracker;
 
-use super::runners::read_tests;
 use crate::buffer::Lines;
 use crate::line::LogText;
-use crate::model::{Span, Status, Work};
-use crate::rules::{JobText, PhraseRole, Rules, SampleLog};
+use crate::model::{Span, Work};
+use crate::rules::{JobText, PhraseRole, Rules};
 use tracker::{WorkLine, WorkTracker};
 
 pub use closing::has_closed;
@@ -38,26 +37,6 @@ pub fn unended_targets(text: JobText, rules: &Rules) -> Vec<Work> {
     work.retain(|work| work.ended.is_none());
     work.sort_by_key(|work| work.is_estimate);
     work
-}
-
-/// The test that a live log's last line names, if that line awaits its result. No rule has read such a line yet.
-pub fn test_on_unfinished_line(text: JobText, rules: &Rules) -> Option<Work> {
-    let span = *text.job.spans.last()?;
-    let log = text.logs.scanned(span.log).text;
-    if span.last != log.buffer.extent().next.line {
-        return None;
-    }
-    let mut line = String::new();
-    let mut lines = Lines::new(log.buffer.clone());
-    log.envelope.text(lines.get(span.last), &mut line);
-    let sample = SampleLog::scan(line.as_bytes(), rules).ok()?;
-    let job = &sample.job(Status::Running);
-    let (results, _) = read_tests(JobText { job, logs: &sample }, rules);
-    let mut test = results.into_tests(job, job.status)?.unfinished.pop()?;
-    test.named.log = span.log;
-    test.named.line = span.last;
-    test.began = Some(test.named);
-    Some(test)
 }
 
 fn read_in(text: JobText, rules: &Rules, spans: &[Span]) -> Vec<Work> {

@@ -21,6 +21,7 @@ use silences::Silence;
 
 pub use usual::{earlier_runs, usual_seconds};
 
+const SHORTEST_LISTED: f64 = 0.001;
 /// A time that is measured between two lines is listed only from this many seconds, since output comes in bursts.
 const SHORTEST_MEASURED: f64 = 0.1;
 
@@ -111,6 +112,7 @@ impl Times {
         let work = all_work(report, cell);
         let mut timings = of_steps(job, cell);
         timings.extend(of_work(report, cell, &work, &mut clock, now));
+        timings.retain(|timing| timing.seconds >= SHORTEST_LISTED);
         let running_until = (job.status == Status::Running).then_some(now);
         let silences = silences::longest(report, job, &mut clock, running_until, is_cancelled);
         let has_line_times = silences.is_some();
@@ -175,7 +177,8 @@ fn all_work(report: &Report, cell: Cell) -> Vec<Work> {
     let (text, rules) = (report.text_of(job), &report.logs[job.log].rules);
     let mut work = read_test_times(text, rules);
     work.extend(read_work(text, rules));
-    work.retain(|work| work.ended.is_some());
+    // An estimate with no end lasts until the job's.
+    work.retain(|work| work.ended.is_some() || (work.is_estimate && job.status != Status::Running));
     work.extend(report.unfinished_in(cell));
     work
 }
@@ -188,6 +191,8 @@ fn of_work(
     clock: &mut Clock,
     now: Time,
 ) -> Vec<Timing> {
+    let job = report.runs.at(cell);
+    let has_run_to_end = job.status != Status::Running && !job.was_cut_short();
     let mut timings: Vec<Timing> = Vec::new();
     let mut by_name: FxHashMap<(bool, &str), usize> = FxHashMap::default();
     for work in work {
@@ -208,7 +213,7 @@ fn of_work(
         };
         let timing = Timing {
             is_estimate: work.is_estimate,
-            has_ended: work.ended.is_some(),
+            has_ended: work.ended.is_some() || (work.is_estimate && has_run_to_end),
             at: Some(Position::of_moment(work.named)),
             ..Timing::new(what, &work.name, seconds, cell)
         };

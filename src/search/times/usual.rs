@@ -8,7 +8,7 @@ use super::clock::Clock;
 use super::{Timed, Times, Timing, all_work, of_steps, of_work};
 use crate::engine::Report;
 use crate::history::Cell;
-use crate::model::{DiagnosedJob, Status, Step};
+use crate::model::{DiagnosedJob, Kind, Status, Step};
 
 const MOST_EARLIER_RUNS: usize = 5;
 /// Something got slower if it took this many times as long as usual, this many seconds more, and longer than ever.
@@ -35,14 +35,19 @@ pub fn earlier_runs(report: &Report, cell: Cell) -> Vec<Cell> {
     runs.map(|(other, _)| other).collect()
 }
 
-/// How long a job takes when it passes. A run that failed may have stopped at any point.
+/// How long a job takes when it passes, or else when its tests fail. Any other failure may have come at any point.
 pub fn usual_seconds(report: &Report, cell: Cell) -> Option<f64> {
     if report.runs.at(cell).partial().is_some() {
         return None;
     }
-    let passed = whole_runs_before(report, cell).filter(|(_, job)| job.status == Status::Passed);
-    let seconds = passed.filter_map(|(_, job)| job.seconds);
-    median(&mut Vec::from_iter(seconds.take(MOST_EARLIER_RUNS)))
+    let median_of = |is_complete: fn(&DiagnosedJob) -> bool| {
+        let jobs = whole_runs_before(report, cell).filter(|(_, job)| is_complete(job));
+        let seconds = jobs.filter_map(|(_, job)| job.seconds);
+        median(&mut Vec::from_iter(seconds.take(MOST_EARLIER_RUNS)))
+    };
+    let failed_in_tests =
+        |job: &DiagnosedJob| job.cause().is_some_and(|cause| cause.kind == Kind::Test);
+    median_of(|job| job.status == Status::Passed).or_else(|| median_of(failed_in_tests))
 }
 
 fn median(values: &mut [f64]) -> Option<f64> {

@@ -54,7 +54,13 @@ struct Burst {
 impl Watch {
     /// Watches the checkout, or the working directory if there is none. Any `folders` narrow that to themselves.
     pub fn new(folders: &[PathBuf]) -> Result<Self> {
-        let root = checkout_root().unwrap_or(".".into()).canonicalize()?;
+        Self::of_folder(
+            checkout_root().unwrap_or(".".into()).canonicalize()?,
+            folders,
+        )
+    }
+
+    fn of_folder(root: PathBuf, folders: &[PathBuf]) -> Result<Self> {
         let resolved = folders.iter().map(|folder| resolve_within(&root, folder));
         let mut wanted = resolved.collect::<Result<Vec<_>>>()?;
         if wanted.is_empty() {
@@ -310,5 +316,33 @@ fn resolve_within(root: &Path, folder: &Path) -> Result<PathBuf> {
             root.display()
         ),
         Err(error) => bail!("{option}: {}", reason(&error)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use notify::event::Flag;
+
+    use super::*;
+
+    #[test]
+    fn after_lost_events_every_file_is_looked_at_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        std::fs::write(root.join("old.c"), "").unwrap();
+        let mut watch = Watch::of_folder(root.clone(), &[]).unwrap();
+        let (sender, events) = mpsc::channel();
+        let _real_events = std::mem::replace(&mut watch.events, events);
+        std::fs::write(root.join("new.c"), "").unwrap();
+        let rescan = Event::new(EventKind::Other).set_flag(Flag::Rescan);
+        sender.send((rescan, SystemTime::now())).unwrap();
+        let mut files = ChangedFiles::new();
+        watch
+            .list_unignored(watch.next_burst(), &mut files)
+            .unwrap();
+        assert_eq!(
+            Vec::from_iter(files.into_keys()),
+            [root.join("new.c"), root.join("old.c")]
+        );
     }
 }

@@ -6,13 +6,15 @@ use super::{Choice, moved_by};
 use crate::engine::Report;
 use crate::model::Failure;
 use crate::text::sanitized;
-use crate::text::width::wrap_words;
+use crate::text::width::{width, wrap_words};
 use crate::tui::state::State;
 use crate::tui::state::panes::FailureEntry;
 
 /// A failure has a row for its message and one for its remarks.
 const ROWS_EACH: usize = 2;
 const MOST_MESSAGE_ROWS: usize = 3;
+/// The pointer, the sign and a space.
+const SIGN_COLUMNS: usize = 3;
 
 #[derive(Clone, Copy)]
 pub struct FailureRow {
@@ -58,22 +60,25 @@ pub fn fewest_rows(state: &State) -> usize {
         .sum()
 }
 
-/// A test's failure goes by its reason. The test's name is among the remarks.
+/// A test's failure goes by its reason if it does not fit in one row. The test's name is then among the remarks.
 pub fn message_rows(
     report: &Report,
     failure: &Failure,
     columns: usize,
     most: usize,
 ) -> Vec<String> {
-    let message = reason_of(report, failure).unwrap_or(&failure.message);
+    let message = shortened(report, failure, columns).unwrap_or(&failure.message);
     // The indent gives the first row the same width as the continuation rows.
     let indented = format!("  {}", sanitized(message));
     wrap_words(&indented, columns.saturating_sub(1), most)
 }
 
-/// The message without the name of its test, if it has one.
-pub fn reason_of<'a>(report: &'a Report, failure: &'a Failure) -> Option<&'a str> {
+/// The message without the name of its test, if it has one and is too long for `columns`.
+pub fn shortened<'a>(report: &'a Report, failure: &'a Failure, columns: usize) -> Option<&'a str> {
     let message = &failure.message;
+    if width(message) + SIGN_COLUMNS <= columns {
+        return None;
+    }
     let finding = report.runs.newest_finding(failure)?;
     if let Some(reason) = &finding.reason
         && !reason.is_empty()

@@ -71,9 +71,9 @@ fn line_of(state: &State, row: FailureRow, columns: usize, canvas: &Canvas) -> L
         }
         FailureRowKind::Remarks => {
             let remarks = remarks(state, failure, theme);
-            let has_reason = failures::reason_of(state.report(), failure).is_some();
+            let is_shortened = failures::shortened(state.report(), failure, columns).is_some();
             let test = match &failure.targets[..] {
-                [only] if has_reason => Some(&**only),
+                [only] if is_shortened => Some(&**only),
                 _ => None,
             };
             line_of_remarks(remarks, test, columns, theme)

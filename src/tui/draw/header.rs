@@ -236,7 +236,8 @@ fn add_counts(state: &State, segments: &mut Segments) {
 /// Adds a sign for each run near the one on screen, where a lone job's matrix is hidden.
 fn add_history(state: &State, layout: &Layout, segments: &mut Segments) {
     let report = state.report();
-    if report.runs.len() < 2 || report.runs.has_several_jobs() || layout.shows(Pane::Matrix) {
+    let is_covered = layout.shows(Pane::Matrix) || state.panes.focus.fills_screen();
+    if report.runs.len() < 2 || report.runs.has_several_jobs() || is_covered {
         return;
     }
     let theme = &state.settings.theme;

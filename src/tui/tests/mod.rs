@@ -3,6 +3,9 @@
 mod detail;
 mod filters;
 mod folds;
+mod legibility;
+mod live;
+mod pager;
 mod panes;
 mod provisional;
 mod random;
@@ -13,7 +16,7 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use crossterm::event::{
-    Event as Input, KeyCode, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+    Event as Input, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
 };
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
@@ -141,6 +144,18 @@ impl Driver {
                 let list = self.state.report().unfinished_in(silence.cell);
                 vec![Event::Unfinished { silence, list }]
             }
+            Effect::Save {
+                export,
+                path,
+                may_replace,
+            } => {
+                vec![super::export::save(
+                    self.state.report(),
+                    export,
+                    path,
+                    may_replace,
+                )]
+            }
             Effect::FindWarnings { run, cells } => {
                 let report = self.state.analysis.report.clone();
                 let list = Warnings::of(&report, cells);
@@ -168,9 +183,15 @@ impl Driver {
                 '\t' => KeyCode::Tab,
                 '\x19' => KeyCode::BackTab,
                 '\x1b' => KeyCode::Esc,
+                '\x13' => KeyCode::Char('s'),
                 other => KeyCode::Char(other),
             };
-            self.send(Event::Input(Input::Key(code.into())));
+            let modifiers = if key == '\x13' {
+                KeyModifiers::CONTROL
+            } else {
+                KeyModifiers::NONE
+            };
+            self.send(Event::Input(Input::Key(KeyEvent::new(code, modifiers))));
         }
         self
     }
@@ -196,6 +217,18 @@ impl Driver {
         let mut buffer = Buffer::empty(Rect::from((Position::ORIGIN, self.state.screen)));
         draw(&self.state, &layout(&self.state), &mut buffer);
         buffer
+    }
+
+    /// The first cell of the last occurrence of `text` on the screen.
+    #[track_caller]
+    pub fn last_cell_of(&self, text: &str) -> ratatui::buffer::Cell {
+        let screen = self.text();
+        let Some(start) = screen.rfind(text) else {
+            panic!("{text:?} is not in\n{screen}");
+        };
+        let row = screen[..start].matches('\n').count();
+        let before = screen[..start].rsplit('\n').next().unwrap();
+        self.picture()[(before.chars().count() as u16, row as u16)].clone()
     }
 
     pub fn text(&self) -> String {

@@ -26,7 +26,7 @@ enum TestStep {
 fn key() -> impl Strategy<Value = Input> {
     use KeyCode::*;
     let mut codes: Vec<KeyCode> =
-        "jjkk bgGhl:cCeeEwW//nN&*zstxRZ1234566OpDD<>{}[]()dmfFrvyoi?TSa+-.é5"
+        "jjkk bgGhl:cCeeEwW//nN&*zstxRZ1234566OpDD<>{}[]()dmfFrvyoi?TSa+-.é5HH#M'',,.&|"
             .chars()
             .map(Char)
             .collect();

@@ -232,6 +232,23 @@ fn a_running_job_shows_its_status_and_gets_its_log_when_it_ends() {
 }
 
 #[test]
+fn fail_fast_reports_the_first_failed_job_while_another_still_runs() {
+    let server = Server::new(|request| match path(request)[..] {
+        [.., "jobs"] => Reply::json(json!({"jobs": [
+            {"id": 1, "name": "test (linux)", "status": "completed", "conclusion": "failure"},
+            {"id": 2, "name": "test (mac)", "status": "in_progress", "conclusion": null},
+        ]})),
+        _ => usual(request),
+    });
+    let report = logged_in(&server).json(&["-f", "--fail-fast", &server.url(RUN)]);
+    assert_eq!(
+        jobs(&report, 0),
+        ["test (linux) failed", "test (mac) running"]
+    );
+    assert_eq!(cause(&report)["line"], 6);
+}
+
+#[test]
 fn a_token_is_not_sent_to_a_server_for_its_shape() {
     let server = Server::new(|request| match path(request)[..] {
         [.., "logs"] => Reply::refusal(403, "Must have admin rights to Repository."),

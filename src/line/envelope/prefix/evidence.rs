@@ -76,7 +76,15 @@ fn can_end_without_separator(candidate: &PrefixCandidate) -> bool {
     if tab_follows || ends_with_channel(candidate) {
         return true;
     }
-    candidate.has_margins_in_stream() && !is_tool_and_level(candidate)
+    candidate.has_margins_in_stream()
+        && !is_tool_and_level(candidate)
+        && !is_ruled_heading(candidate)
+}
+
+/// Whether the candidate starts with a rule, as `=== RUN` and `--- PASS` do. The word after one is the line's own.
+fn is_ruled_heading(candidate: &PrefixCandidate) -> bool {
+    let is_ruled = |row: &TokenRow| matches!(row.value(0), [b'=' | b'-', ..]);
+    !candidate.has_clock() && candidate.sample.all(is_ruled)
 }
 
 /// Whether the candidate is only words, with an error's or a warning's level among them or after them, as in `npm error`.
