@@ -70,7 +70,7 @@ fn screens() {
         "help_120x30",
         demo(&sandbox, 120, 30)
             .keys("?")
-            .shows("end the search or filter")
+            .shows("end the search or last filter")
             .shows("closes")
             .text()
     );

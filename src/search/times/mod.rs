@@ -280,13 +280,13 @@ fn of_silences(
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fit {
     /// It ran all through the silence, and its end broke it.
-    EndsIt,
+    Ends,
     /// It ran all through the silence.
-    SpansIt,
+    Spans,
     /// The same, by the lines around it.
-    SeemsToSpanIt,
+    SeemsToSpan,
     /// Only its end is known, and that broke the silence.
-    FollowsIt,
+    Follows,
 }
 
 impl Stretch<'_> {
@@ -299,15 +299,15 @@ impl Stretch<'_> {
         let ends_it = ended - silence.to <= SLACK;
         if let Some(seconds) = self.work.seconds {
             let overlap = silence.to - (ended - seconds).max(silence.from);
-            let fit = if ends_it { Fit::EndsIt } else { Fit::SpansIt };
+            let fit = if ends_it { Fit::Ends } else { Fit::Spans };
             return (overlap >= silence.seconds() * LEAST_SHARE).then_some(fit);
         }
         let spans_it = self.began.is_some_and(|began| began <= silence.from);
         match (spans_it, self.work.is_estimate) {
-            (true, false) if ends_it => Some(Fit::EndsIt),
-            (true, false) => Some(Fit::SpansIt),
-            (true, true) => Some(Fit::SeemsToSpanIt),
-            (false, _) => (ends_it && self.work.is_test).then_some(Fit::FollowsIt),
+            (true, false) if ends_it => Some(Fit::Ends),
+            (true, false) => Some(Fit::Spans),
+            (true, true) => Some(Fit::SeemsToSpan),
+            (false, _) => (ends_it && self.work.is_test).then_some(Fit::Follows),
         }
     }
 }

@@ -79,22 +79,28 @@ fn times_content(state: &State, times: &TimesOverlay, room: usize) -> OverlayCon
     }
 }
 
-/// Splits the groups of keys, in order, into columns of about equal height.
+/// Splits the groups of keys, in order, into columns that are as short as they can be.
 fn help_columns(state: &State, column_count: usize) -> Vec<Vec<Line<'static>>> {
     let lines = state.settings.keymap.help();
-    let groups: Vec<&[HelpLine]> = lines.chunk_by(|a, b| a.group == b.group).collect();
-    let even_height = (lines.len() + groups.len()).div_ceil(column_count);
-    let mut columns = vec![Vec::new(); column_count];
-    let mut rows_placed = 0;
-    for group in groups {
-        let middle = rows_placed + group.len() / 2;
-        let column = &mut columns[(middle / even_height).min(column_count - 1)];
-        let heading = format!(" {}", group[0].group);
-        column.push(Line::styled(heading, state.settings.theme.strong));
-        column.extend(group.iter().map(|line| help_line(state, line)));
-        rows_placed += group.len() + 1;
-    }
-    columns
+    let columns_within = |height: usize| {
+        let mut columns = vec![Vec::new()];
+        for group in lines.chunk_by(|a, b| a.group == b.group) {
+            let heading = Line::styled(format!(" {}", group[0].group), state.settings.theme.strong);
+            let mut rows = vec![heading];
+            rows.extend(group.iter().map(|line| help_line(state, line)));
+            match columns.last_mut() {
+                Some(column) if column.is_empty() || column.len() + rows.len() <= height => {
+                    column.extend(rows)
+                }
+                _ => columns.push(rows),
+            }
+        }
+        columns
+    };
+    let mut splits = (lines.len() / column_count..).map(columns_within);
+    splits
+        .find(|columns| columns.len() <= column_count)
+        .unwrap_or_default()
 }
 
 fn help_line(state: &State, line: &HelpLine) -> Line<'static> {

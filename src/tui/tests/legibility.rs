@@ -38,8 +38,9 @@ fn a_failure_s_row_has_its_reason_in_whole_words() {
     );
     let mut driver = Driver::on(&log);
     driver
-        .resize(160, 48)
+        .keys("2")
         .shows("✗ KeyError: std::unordered_map::at(currency_of_the_order) is missing");
+    driver.shows(test).shows("✗ test_b: ValueError: no");
     let words =
         crate::text::width::wrap_words("KeyError: std::map::at(currency) is missing", 26, 3);
     assert_eq!(

@@ -6,7 +6,7 @@
 use crate::{reports, seeds};
 use whyred::internals::provider::jenkins_nodes;
 use whyred::internals::provider::layout::{self, ListedFile};
-use whyred::internals::search::silences;
+use whyred::internals::search::times::Times;
 use whyred::internals::source::Catalog;
 use whyred::model::Step;
 
@@ -86,8 +86,8 @@ fn scan(log: &[u8]) {
     catalog.add(reports::entry(0, log));
     let report = reports::checked(&catalog).expect("a log in the spool can be read");
     let lines = report.logs[0].lines;
-    for (_, job) in report.runs.cells() {
-        silences::longest(&report, job, || false);
+    for (cell, job) in report.runs.cells() {
+        Times::of(&report, vec![cell], 0.0, &|| false);
         for span in Step::walk(&job.steps).filter_map(|step| step.span) {
             assert!(span.first >= 1 && span.last <= lines, "{span:?}");
         }
