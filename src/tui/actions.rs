@@ -223,6 +223,24 @@ pub const HELP_ENTRIES: &[HelpEntry] = entries! {
         "is it mine: base, commits", "is it mine" { "whose": Action::Attribution, "B"; }
         "where the time went", "time" { "times": Action::Times, "T"; }
     }
+    "Jobs and runs" {
+        "previous or next job", "job" {
+            "previous-job": Action::Job(Direction::Back), "{";
+            "next-job": Action::Job(Direction::Forward), "}";
+        }
+        "this job in another run", "run" {
+            "previous-run": Action::Run(Direction::Back), "[";
+            "next-run": Action::Run(Direction::Forward), "]";
+        }
+        "this job's other red runs", "red run" {
+            "previous-red-run": Action::RedRun(Direction::Back), "<";
+            "next-red-run": Action::RedRun(Direction::Forward), ">";
+        }
+        "side by side with a green job", "side by side" { "side-by-side": Action::SideBySide, "D"; }
+        "pick the job to compare with", "pick" { "pick": Action::Pick, "p"; }
+        "the matrix as grid or list", "grid" { "grid": Action::Grid, "m"; }
+        "only failed jobs", "failed only" { "only-failed": Action::OnlyFailed, "f"; }
+    }
     "Search and filter" {
         "search; Tab sets the scope", "search" { "search": Action::Search, "/"; }
         "next or previous match", "match" {
@@ -250,6 +268,12 @@ pub const HELP_ENTRIES: &[HelpEntry] = entries! {
         "raw text, with its escapes", "raw" { "raw": Action::Switch(Switch::Raw), "R"; }
         "a file's other jobs too", "whole file" { "whole-file": Action::Switch(Switch::WholeFile), "a"; }
     }
+    "Live" {
+        "follow the end", "follow" { "follow": Action::Follow, "F"; }
+        "run the command again", "rerun" { "rerun": Action::Rerun, "r"; }
+        "run only its failed tests", "rerun failed" { "rerun-failed": Action::RerunFailed, "Ctrl-r"; }
+        "stop the build, or quit", "stop" { "interrupt": Action::Interrupt, "Ctrl-c"; }
+    }
     "Panes" {
         "next or previous pane", "pane" {
             "next-pane": Action::Focus(Direction::Forward), "Tab";
@@ -265,30 +289,6 @@ pub const HELP_ENTRIES: &[HelpEntry] = entries! {
         "the order of the triage table", "order" { "order": Action::Sort, "O"; }
         "warnings by flag and file", "warnings" { "warnings-pane": Action::Toggle(Pane::Warnings), "6"; }
         "zoom the log", "zoom" { "zoom": Action::Zoom, "Z"; }
-    }
-    "Jobs and runs" {
-        "previous or next job", "job" {
-            "previous-job": Action::Job(Direction::Back), "{";
-            "next-job": Action::Job(Direction::Forward), "}";
-        }
-        "this job in another run", "run" {
-            "previous-run": Action::Run(Direction::Back), "[";
-            "next-run": Action::Run(Direction::Forward), "]";
-        }
-        "this job's other red runs", "red run" {
-            "previous-red-run": Action::RedRun(Direction::Back), "<";
-            "next-red-run": Action::RedRun(Direction::Forward), ">";
-        }
-        "side by side with a green job", "side by side" { "side-by-side": Action::SideBySide, "D"; }
-        "pick the job to compare with", "pick" { "pick": Action::Pick, "p"; }
-        "the matrix as grid or list", "grid" { "grid": Action::Grid, "m"; }
-        "only failed jobs", "failed only" { "only-failed": Action::OnlyFailed, "f"; }
-    }
-    "Live" {
-        "follow the end", "follow" { "follow": Action::Follow, "F"; }
-        "run the command again", "rerun" { "rerun": Action::Rerun, "r"; }
-        "run only its failed tests", "rerun failed" { "rerun-failed": Action::RerunFailed, "Ctrl-r"; }
-        "stop the build, or quit", "stop" { "interrupt": Action::Interrupt, "Ctrl-c"; }
     }
     "Other" {
         "start or end a selection", "select" { "select": Action::Select, "v"; }
