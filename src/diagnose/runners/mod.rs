@@ -133,7 +133,7 @@ pub fn find_outcomes(text: JobText, rules: &Rules, query: OutcomeQuery) -> Runne
 }
 
 /// The tests that ended, with their times.
-pub fn read_test_times(text: JobText, rules: &Rules) -> Vec<Work> {
+pub fn read_test_times(text: JobText, rules: &Rules) -> impl Iterator<Item = Work> + use<> {
     let mut results = RunnerResults::default();
     results.times = Some(TestTimes::default());
     let (results, _) = read_into(results, text, rules);

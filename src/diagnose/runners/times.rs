@@ -13,9 +13,18 @@ pub struct TestTimes {
     starts: FxHashMap<(Stream, String), Position>,
     /// The latest of those names in each stream, for a result that names no test.
     latest: FxHashMap<Stream, String>,
-    ended: Vec<Work>,
-    /// The full id of the test whose result is on a line. A reader may learn it long after that line.
-    ids: FxHashMap<Position, String>,
+    /// In the log's order.
+    ended: Vec<EndedTest>,
+}
+
+/// Smaller than a `Work`, since a job may have millions.
+#[derive(Clone)]
+struct EndedTest {
+    name: Box<str>,
+    has_full_id: bool,
+    start_line: u64,
+    result: Position,
+    seconds: Option<f64>,
 }
 
 impl TestTimes {
@@ -41,27 +50,41 @@ impl TestTimes {
         let Some(name) = name else {
             return;
         };
-        let test = Work::test(&name, event.at().moment(PlaceInLine::Start));
-        let start = self.starts.remove(&(stream, name)).unwrap_or(event.at());
-        self.ended.push(Work {
-            began: Some(start.moment(PlaceInLine::Start)),
-            ended: Some(event.at().moment(PlaceInLine::End)),
+        let start = self.starts.remove(&(stream, name.clone()));
+        let result = event.at();
+        self.ended.push(EndedTest {
+            name: name.into(),
+            has_full_id: false,
+            start_line: start
+                .filter(|start| start.log == result.log)
+                .unwrap_or(result)
+                .line,
+            result,
             seconds: event.seconds(),
-            ..test
         });
     }
 
-    /// The first id that is noted for a line stays.
+    /// Gives the test whose result is `at` its full id, which a reader may learn long after that line.
     pub fn note_id(&mut self, id: &str, at: Position) {
-        self.ids.entry(at).or_insert_with(|| id.to_owned());
+        if let Ok(index) = self.ended.binary_search_by_key(&at, |test| test.result)
+            && !std::mem::replace(&mut self.ended[index].has_full_id, true)
+        {
+            self.ended[index].name = id.into();
+        }
     }
 
-    pub fn into_work(mut self) -> Vec<Work> {
-        for test in &mut self.ended {
-            if let Some(id) = self.ids.get(&Position::of_moment(test.named)) {
-                test.name = id.as_str().into();
+    pub fn into_work(self) -> impl Iterator<Item = Work> {
+        self.ended.into_iter().map(|test| {
+            let start = Position {
+                line: test.start_line,
+                ..test.result
+            };
+            Work {
+                began: Some(start.moment(PlaceInLine::Start)),
+                ended: Some(test.result.moment(PlaceInLine::End)),
+                seconds: test.seconds,
+                ..Work::test(&test.name, test.result.moment(PlaceInLine::Start))
             }
-        }
-        self.ended
+        })
     }
 }

@@ -9,7 +9,7 @@ mod tracker;
 use crate::buffer::Lines;
 use crate::line::LogText;
 use crate::model::{Span, Work};
-use crate::rules::{JobText, PhraseRole, Rules};
+use crate::rules::{JobText, PhraseRole, Rules, has_match};
 use tracker::{WorkLine, WorkTracker};
 
 pub use closing::has_closed;
@@ -17,9 +17,9 @@ pub use closing::has_closed;
 /// Targets that have not ended are sought in this many of a job's last bytes.
 const TAIL_BYTES: u64 = 8 << 20;
 
-/// All that the wording tells of a job's targets and tests.
-pub fn read_work(text: JobText, rules: &Rules) -> Vec<Work> {
-    read_in(text, rules, &text.job.spans)
+/// Calls `visit` with each target and test that the wording tells of.
+pub fn read_work(text: JobText, rules: &Rules, visit: impl FnMut(Work)) {
+    read_in(text, rules, &text.job.spans, visit)
 }
 
 /// The targets that began and have not ended. The last may be an estimate: all that is known is that it began last.
@@ -33,31 +33,30 @@ pub fn unended_targets(text: JobText, rules: &Rules) -> Vec<Work> {
         return Vec::new();
     };
     let tail = tail_of(text.logs.scanned(last.log).text, last);
-    let mut work = read_in(text, rules, &[tail]);
-    work.retain(|work| work.ended.is_none());
-    work.sort_by_key(|work| work.is_estimate);
-    work
+    let mut unended = Vec::new();
+    read_in(text, rules, &[tail], |work| {
+        unended.extend(work.ended.is_none().then_some(work))
+    });
+    unended.sort_by_key(|work| work.is_estimate);
+    unended
 }
 
-fn read_in(text: JobText, rules: &Rules, spans: &[Span]) -> Vec<Work> {
+fn read_in(text: JobText, rules: &Rules, spans: &[Span], mut visit: impl FnMut(Work)) {
     let wording = rules.wording();
     let read = |content: &str| {
-        let mut phrases = wording.likely(PhraseRole::Work, content);
-        WorkLine::of(
-            &phrases
-                .find(|phrase| phrase.matches(content))?
-                .pattern
-                .groups(content)?,
-        )
+        let phrases = wording.likely(PhraseRole::Work, content);
+        let mut allowed = phrases.filter(|phrase| !has_match(&phrase.unless, content));
+        WorkLine::of(&allowed.find_map(|phrase| phrase.pattern.groups(content))?)
     };
     let mut tracker = WorkTracker::default();
     for &span in spans {
         let log = text.logs.scanned(span.log).text;
         pieces::scan(log, span, wording, read, |piece, line| {
-            tracker.add(piece, line)
+            tracker.add(piece, line);
+            tracker.settled.drain(..).for_each(&mut visit);
         });
     }
-    tracker.finish()
+    tracker.into_open().for_each(visit);
 }
 
 /// The lines of `span` that end in its last `TAIL_BYTES`.

@@ -8,7 +8,7 @@ fn work_in(text: &str) -> Vec<String> {
     let log = SampleLog::scan(text.as_bytes(), &RULES).unwrap();
     let job = &log.job(Status::Unknown);
     let mut described = Vec::new();
-    for work in read_work(JobText { job, logs: &log }, &RULES) {
+    read_work(JobText { job, logs: &log }, &RULES, |work| {
         let [began, ended] = [work.began, work.ended]
             .map(|end| end.map_or(String::new(), |end| end.line.to_string()));
         let sign = if work.is_estimate { "~" } else { "" };
@@ -16,7 +16,7 @@ fn work_in(text: &str) -> Vec<String> {
             .seconds
             .map_or(String::new(), |seconds| format!(" {seconds}s"));
         described.push(format!("{} {sign}{began}..{ended}{seconds}", work.name));
-    }
+    });
     described
 }
 
@@ -80,6 +80,10 @@ fn one_end_gives_only_an_estimate() {
     assert_eq!(
         work_in("cc -c -o a.o a.c\ncc -O2 -c b.c\n"),
         ["a.o ~1..2", "b.c ~2.."]
+    );
+    assert_eq!(
+        work_in("start\n[1/2] /usr/bin/c++ -O2 -o a.o -c a.cc\n"),
+        ["a.o ~1..2"]
     );
     let gradle = "> Task :compile\nnote\n> Task :test\nBUILD SUCCESSFUL in 4s\n";
     assert_eq!(work_in(gradle), [":compile ~1..3", ":test ~3..4"]);

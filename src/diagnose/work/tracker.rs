@@ -48,7 +48,12 @@ impl WorkLine {
             return Some(Self::Unfinished(name));
         }
         let is_test = groups.get("test").is_some();
-        let name = name_in("test").or(name_in("target"))?;
+        let of_command = || {
+            groups
+                .get("command")
+                .map(|command| clip(output_of(command), LONGEST_NAME))
+        };
+        let name = name_in("test").or(name_in("target")).or_else(of_command)?;
         Some(match (groups.seconds(), groups.sum("finished")) {
             (Some(seconds), _) => Self::Timed {
                 name,
@@ -63,8 +68,8 @@ impl WorkLine {
 
 #[derive(Default)]
 pub struct WorkTracker {
-    /// All but the following.
-    work: Vec<Work>,
+    /// What no later line can change. The caller takes it.
+    pub settled: Vec<Work>,
     /// The targets that a count of finished ones will end, oldest first.
     counted: Vec<Work>,
     finished: u64,
@@ -81,7 +86,7 @@ impl WorkTracker {
                 name,
                 is_test,
                 seconds,
-            } => self.work.push(Work {
+            } => self.settled.push(Work {
                 is_test,
                 ended: Some(piece.at),
                 seconds: Some(seconds),
@@ -89,7 +94,7 @@ impl WorkTracker {
             }),
             WorkLine::Counted { name, finished } => self.add_counted(piece, &name, finished),
             WorkLine::Running(list) => self.add_list(piece, &list),
-            WorkLine::Command(name) => self.work.push(Work {
+            WorkLine::Command(name) => self.settled.push(Work {
                 ended: piece.after,
                 is_estimate: true,
                 ..begun(&name, piece)
@@ -101,15 +106,15 @@ impl WorkTracker {
                     ..begun(&name, piece)
                 });
             }
-            WorkLine::Unfinished(name) => self.work.push(Work::new(&name, piece.at)),
+            WorkLine::Unfinished(name) => self.settled.push(Work::new(&name, piece.at)),
         }
     }
 
-    pub fn finish(mut self) -> Vec<Work> {
-        self.work.extend(self.counted);
-        self.work.extend(self.listed);
-        self.work.extend(self.phase);
-        self.work
+    pub fn into_open(self) -> impl Iterator<Item = Work> {
+        self.counted
+            .into_iter()
+            .chain(self.listed)
+            .chain(self.phase)
     }
 
     /// On a terminal, ninja draws a target's line when it begins and when it ends. Elsewhere it prints only the second.
@@ -184,8 +189,18 @@ impl WorkTracker {
 
     fn end(&mut self, work: Work, piece: Piece) {
         let ended = Some(piece.at);
-        self.work.push(Work { ended, ..work });
+        self.settled.push(Work { ended, ..work });
     }
+}
+
+/// What a command line makes: the file after `-o`, or else the source after `-c`. Any other text is its own name.
+fn output_of(command: &str) -> &str {
+    let file_after = |option| {
+        let (_, rest) = command.rsplit_once(option)?;
+        rest.split(' ').find(|word| !word.starts_with('-'))
+    };
+    let source = || file_after(" -c ").filter(|file| file.contains('.'));
+    file_after(" -o ").or_else(source).unwrap_or(command)
 }
 
 fn begun(name: &str, piece: Piece) -> Work {

@@ -8,35 +8,49 @@ use crate::buffer::Lines;
 use crate::engine::{Log, Report};
 use crate::model::{Job, LogId, Moment, PlaceInLine, Time};
 
+/// This many of a job's lines show whether it has stamps.
+const SAMPLED_LINES: u64 = 32;
+
 pub struct Clock<'a> {
     report: &'a Report,
-    /// A local build's lines may quote any times, so only their arrival counts.
-    pub trusts_stamps: bool,
+    /// Times are taken from the lines' stamps, and not from their arrival.
+    pub goes_by_stamps: bool,
     readers: FxHashMap<LogId, Lines>,
 }
 
 impl<'a> Clock<'a> {
+    /// A local build goes by arrival, since its lines may quote any times. So does a job with stamps on few of its lines.
     pub fn new(report: &'a Report, job: &Job) -> Self {
-        let was_watched = report.logs[job.log].buffer.arrivals().is_some();
-        Self {
+        let mut clock = Self {
             report,
-            trusts_stamps: job.local.is_none() || !was_watched,
+            goes_by_stamps: false,
             readers: FxHashMap::default(),
-        }
-    }
-
-    /// `None` if the two were not timed in the same way.
-    pub fn seconds_between(&mut self, from: Moment, to: Moment) -> Option<f64> {
-        let times = match [self.stamp(from), self.stamp(to)] {
-            [Some(from), Some(to)] => [from, to],
-            _ => [self.arrival(from)?, self.arrival(to)?],
         };
-        Some(times[1] - times[0])
+        let was_watched = report.logs[job.log].buffer.arrivals().is_some();
+        clock.goes_by_stamps =
+            !(job.local.is_some() && was_watched) && clock.is_mostly_stamped(job);
+        clock
     }
 
-    pub fn stamp(&mut self, moment: Moment) -> Option<Time> {
-        if !self.trusts_stamps {
-            return None;
+    fn is_mostly_stamped(&mut self, job: &Job) -> bool {
+        let own_spans = job
+            .spans
+            .iter()
+            .filter(|span| !job.test_reports.contains(span));
+        let Some(span) = own_spans.max_by_key(|span| span.lines()) else {
+            return false;
+        };
+        let (log, lines) = self.reader(span.log);
+        let step = span.lines().div_ceil(SAMPLED_LINES).max(1) as usize;
+        let sample = (span.first..=span.last).step_by(step);
+        let is_stamped =
+            Vec::from_iter(sample.map(|line| log.envelope.time(lines.get(line)).is_some()));
+        2 * is_stamped.iter().filter(|&&is_stamped| is_stamped).count() > is_stamped.len()
+    }
+
+    pub fn time(&mut self, moment: Moment) -> Option<Time> {
+        if !self.goes_by_stamps {
+            return self.arrival(moment);
         }
         let (log, lines) = self.reader(moment.log);
         log.envelope.time(lines.get(moment.line))

@@ -4,26 +4,23 @@ mod clock;
 mod silences;
 mod usual;
 pub mod waiting;
+mod work;
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::buffer::pool;
-use crate::diagnose::{read_test_times, read_work};
 use crate::engine::Report;
 use crate::history::Cell;
 use crate::line::Position;
-use crate::model::{DiagnosedJob, Moment, Status, Step, Time, Work};
+use crate::model::{DiagnosedJob, Status, Step, Time};
 use clock::Clock;
-use silences::Silence;
+use work::{SHORTEST_MEASURED, WorkTimer};
 
 pub use usual::{earlier_runs, usual_seconds};
 
 const SHORTEST_LISTED: f64 = 0.001;
-/// A time that is measured between two lines is listed only from this many seconds, since output comes in bursts.
-const SHORTEST_MEASURED: f64 = 0.1;
 
 /// What took some time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -109,20 +106,13 @@ impl Times {
     fn of_job(report: &Report, cell: Cell, now: Time, is_cancelled: &dyn Fn() -> bool) -> Self {
         let job = report.runs.at(cell);
         let mut clock = Clock::new(report, job);
-        let work = all_work(report, cell);
-        let mut timings = of_steps(job, cell);
-        timings.extend(of_work(report, cell, &work, &mut clock, now));
-        timings.retain(|timing| timing.seconds >= SHORTEST_LISTED);
         let running_until = (job.status == Status::Running).then_some(now);
         let silences = silences::longest(report, job, &mut clock, running_until, is_cancelled);
         let has_line_times = silences.is_some();
-        timings.extend(of_silences(
-            silences.unwrap_or_default(),
-            cell,
-            &work,
-            &mut clock,
-            now,
-        ));
+        let mut timings = of_steps(job, cell);
+        let timer = WorkTimer::new(report, cell, clock, now, SHORTEST_MEASURED);
+        timings.extend(timer.timings(silences.unwrap_or_default()));
+        timings.retain(|timing| timing.seconds >= SHORTEST_LISTED);
         Self {
             timings,
             has_line_times,
@@ -169,145 +159,4 @@ fn of_steps(job: &DiagnosedJob, cell: Cell) -> Vec<Timing> {
         }
     }
     timings
-}
-
-/// The tests and targets that ended, and those that are known not to have.
-fn all_work(report: &Report, cell: Cell) -> Vec<Work> {
-    let job = report.runs.at(cell);
-    let (text, rules) = (report.text_of(job), &report.logs[job.log].rules);
-    let mut work = read_test_times(text, rules);
-    work.extend(read_work(text, rules));
-    // An estimate with no end lasts until the job's.
-    work.retain(|work| work.ended.is_some() || (work.is_estimate && job.status != Status::Running));
-    work.extend(report.unfinished_in(cell));
-    work
-}
-
-/// Of those with one name, the surest and then the slowest is listed.
-fn of_work(
-    report: &Report,
-    cell: Cell,
-    work: &[Work],
-    clock: &mut Clock,
-    now: Time,
-) -> Vec<Timing> {
-    let job = report.runs.at(cell);
-    let has_run_to_end = job.status != Status::Running && !job.was_cut_short();
-    let mut timings: Vec<Timing> = Vec::new();
-    let mut by_name: FxHashMap<(bool, &str), usize> = FxHashMap::default();
-    for work in work {
-        let mut measured = || match work.ended {
-            Some(ended) => clock.seconds_between(work.began?, ended),
-            None => waiting::seconds_out(report, cell, work, clock, now),
-        };
-        let seconds = work
-            .seconds
-            .or_else(|| measured().filter(|&seconds| seconds >= SHORTEST_MEASURED));
-        let Some(seconds) = seconds.filter(|seconds| seconds.is_finite()) else {
-            continue;
-        };
-        let what = if work.is_test {
-            Timed::Test
-        } else {
-            Timed::Target
-        };
-        let timing = Timing {
-            is_estimate: work.is_estimate,
-            has_ended: work.ended.is_some() || (work.is_estimate && has_run_to_end),
-            at: Some(Position::of_moment(work.named)),
-            ..Timing::new(what, &work.name, seconds, cell)
-        };
-        let position = *by_name
-            .entry((work.is_test, &work.name))
-            .or_insert(timings.len());
-        let rank = |timing: &Timing| (!timing.is_estimate, timing.seconds);
-        match timings.get_mut(position) {
-            Some(namesake) if rank(namesake) < rank(&timing) => *namesake = timing,
-            Some(_) => {}
-            None => timings.push(timing),
-        }
-    }
-    timings
-}
-
-/// A test or a target, with its ends as times.
-struct Stretch<'a> {
-    work: &'a Work,
-    began: Option<Time>,
-    ended: Option<Time>,
-}
-
-fn of_silences(
-    silences: Vec<Silence>,
-    cell: Cell,
-    work: &[Work],
-    clock: &mut Clock,
-    now: Time,
-) -> Vec<Timing> {
-    let Some(is_stamped) = silences.first().map(|silence| silence.is_stamped) else {
-        return Vec::new();
-    };
-    let mut time_of = |moment: Moment| {
-        if is_stamped {
-            clock.stamp(moment)
-        } else {
-            clock.arrival(moment)
-        }
-    };
-    let mut stretches = Vec::new();
-    for work in work {
-        let began = work.began.and_then(&mut time_of);
-        let ended = work.ended.map_or(Some(Time::INFINITY), &mut time_of);
-        stretches.push(Stretch { work, began, ended });
-    }
-    let timing_of = |silence: Silence| {
-        let filling = stretches
-            .iter()
-            .filter_map(|stretch| Some((stretch.fit(&silence)?, stretch.work)));
-        let work = filling.min_by_key(|&(fit, _)| fit).map(|(_, work)| work);
-        let name = work.map_or("", |work| &work.name);
-        Timing {
-            has_ended: silence.to != now,
-            at: Some(silence.after),
-            after: Some(silence.text.trim().to_owned()),
-            ..Timing::new(Timed::Silence, name, silence.seconds(), cell)
-        }
-    };
-    silences.into_iter().map(timing_of).collect()
-}
-
-/// How well a test or a target accounts for a silence. The best comes first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fit {
-    /// It ran all through the silence, and its end broke it.
-    Ends,
-    /// It ran all through the silence.
-    Spans,
-    /// The same, by the lines around it.
-    SeemsToSpan,
-    /// Only its end is known, and that broke the silence.
-    Follows,
-}
-
-impl Stretch<'_> {
-    fn fit(&self, silence: &Silence) -> Option<Fit> {
-        /// A runner's own time for a test leaves out the setting up around it.
-        const LEAST_SHARE: f64 = 0.5;
-        /// Lines that are printed together still differ in their stamps.
-        const SLACK: f64 = 0.05;
-        let ended = self.ended.filter(|&ended| ended >= silence.to)?;
-        let ends_it = ended - silence.to <= SLACK;
-        if let Some(seconds) = self.work.seconds {
-            let overlap = silence.to - (ended - seconds).max(silence.from);
-            let fit = if ends_it { Fit::Ends } else { Fit::Spans };
-            return (overlap >= silence.seconds() * LEAST_SHARE).then_some(fit);
-        }
-        let spans_it = self.began.is_some_and(|began| began <= silence.from);
-        match (spans_it, self.work.is_estimate) {
-            (true, false) if ends_it => Some(Fit::Ends),
-            (true, false) => Some(Fit::Spans),
-            (true, true) => Some(Fit::SeemsToSpan),
-            (false, _) => (ends_it && self.work.is_test).then_some(Fit::Follows),
-        }
-    }
 }

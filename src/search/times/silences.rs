@@ -8,7 +8,9 @@ use crate::line::Position;
 use crate::model::{Job, Time};
 
 const MOST_SILENCES: usize = 100;
-pub const SHORTEST_SECONDS: f64 = 1.0;
+const SHORTEST_SECONDS: f64 = 1.0;
+/// Stamps that are a week apart are of two clocks, or one of them has no date.
+const LONGEST_SECONDS: f64 = 7.0 * 86_400.0;
 /// How many bytes before a silence are read for the text of its line.
 const QUOTED_BYTES: u64 = 4096;
 
@@ -18,8 +20,6 @@ pub struct Silence {
     pub text: String,
     pub from: Time,
     pub to: Time,
-    /// The times are those of the lines' stamps, and not of their arrival.
-    pub is_stamped: bool,
 }
 
 impl Silence {
@@ -36,10 +36,8 @@ pub fn longest(
     now: Option<Time>,
     is_cancelled: &dyn Fn() -> bool,
 ) -> Option<Vec<Silence>> {
-    if clock.trusts_stamps
-        && let Some(silences) = between_stamps(report, job, is_cancelled)
-    {
-        return Some(silences);
+    if clock.goes_by_stamps {
+        return Some(between_stamps(report, job, is_cancelled));
     }
     let (log, lines) = clock.reader(job.log);
     let mut arrivals = log.buffer.arrivals()?.all();
@@ -61,7 +59,6 @@ pub fn longest(
             text,
             from: before.time,
             to: after.time,
-            is_stamped: false,
         }
     };
     let is_of_job =
@@ -78,11 +75,7 @@ struct Stamped {
     time: Time,
 }
 
-fn between_stamps(
-    report: &Report,
-    job: &Job,
-    is_cancelled: &dyn Fn() -> bool,
-) -> Option<Vec<Silence>> {
+fn between_stamps(report: &Report, job: &Job, is_cancelled: &dyn Fn() -> bool) -> Vec<Silence> {
     let mut silences = Vec::new();
     let mut latest: Option<(Position, Time)> = None;
     for &span in &job.spans {
@@ -90,14 +83,13 @@ fn between_stamps(
         let take = |first_line: u64, stamped: Vec<Stamped>| {
             for Stamped { index, time } in stamped {
                 if let Some((after, from)) = latest
-                    && time - from >= SHORTEST_SECONDS
+                    && (SHORTEST_SECONDS..LONGEST_SECONDS).contains(&(time - from))
                 {
                     silences.push(Silence {
                         after,
                         text: String::new(),
                         from,
                         to: time,
-                        is_stamped: true,
                     });
                 }
                 let position = Position {
@@ -115,7 +107,7 @@ fn between_stamps(
     for silence in &mut silences {
         silence.text = report.logs[silence.after.log].text(silence.after.line);
     }
-    latest.is_some().then_some(silences)
+    silences
 }
 
 fn stamped_lines(log: &Log, block: &Block) -> Vec<Stamped> {

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::clock::Clock;
-use super::{Timed, Times, Timing, all_work, of_steps, of_work};
+use super::work::WorkTimer;
+use super::{Timed, Times, Timing, of_steps};
 use crate::engine::Report;
 use crate::history::Cell;
 use crate::model::{DiagnosedJob, Kind, Status, Step};
@@ -95,28 +96,17 @@ pub fn mark_slower(
 fn complete_timings(report: &Report, cell: Cell) -> Vec<Timing> {
     let job = report.runs.at(cell);
     let mut timings = of_steps(job, cell);
-    let mut work = all_work(report, cell);
-    work.retain(|work| work.ended.is_some() && !work.is_estimate);
-    let mut clock = Clock::new(report, job);
-    // One that was too quick to be listed is compared too.
-    for work in &mut work {
-        let measured = |(began, ended)| clock.seconds_between(began, ended);
-        let is_on_one_line =
-            work.began.map(|began| began.line) == work.ended.map(|ended| ended.line);
-        if work.seconds.is_none() && !is_on_one_line {
-            work.seconds = work.began.zip(work.ended).and_then(measured);
-        }
-    }
-    timings.extend(of_work(report, cell, &work, &mut clock, 0.0));
+    // What was too quick to be listed is compared too.
+    let timer = WorkTimer::new(report, cell, Clock::new(report, job), 0.0, 0.0);
+    timings.extend(timer.timings(Vec::new()));
+    let failed_targets =
+        FxHashSet::from_iter(job.findings().iter().flat_map(|finding| &finding.targets));
     let has_failed = |timing: &Timing| match timing.what {
         Timed::Job => job.status == Status::Failed,
         Timed::Step => Step::walk(&job.steps)
             .any(|step| *step.name == *timing.name && step.status != Status::Passed),
-        _ => job
-            .findings()
-            .iter()
-            .any(|finding| finding.targets.contains(&timing.name)),
+        _ => failed_targets.contains(&timing.name),
     };
-    timings.retain(|timing| !has_failed(timing));
+    timings.retain(|timing| timing.has_ended && !timing.is_estimate && !has_failed(timing));
     timings
 }

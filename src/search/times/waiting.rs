@@ -106,7 +106,7 @@ pub(super) fn seconds_out(
 ) -> Option<f64> {
     let job = report.runs.at(cell);
     let began = work.began?;
-    if job.status != Status::Running {
+    if job.status != Status::Running && clock.goes_by_stamps {
         let step = job
             .steps_at(began.log, began.line)
             .pop()
@@ -121,9 +121,7 @@ pub(super) fn seconds_out(
             place: PlaceInLine::End,
             ..began
         };
-        if let (Some(began), Some(end)) = (clock.stamp(began), clock.stamp(end)) {
-            return Some(end - began);
-        }
+        return Some(clock.time(end)? - clock.time(began)?);
     }
     Some((last_watched(report, job, now)? - clock.arrival(began)?).max(0.0))
 }

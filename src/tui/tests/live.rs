@@ -233,3 +233,21 @@ fn the_bell_rings_at_the_first_error_and_at_the_end() {
         ]
     );
 }
+
+#[test]
+fn a_few_stamped_lines_make_no_silence() {
+    let record =
+        |minute: u32| format!("2026-03-01T10:{minute:02}:00.0000000Z INFO the server is up\n");
+    let log = record(0) + &record(1) + &super::chatter(20) + &record(30);
+    Driver::on(&log).keys("T").shows("no timestamps");
+}
+
+#[test]
+fn a_test_that_took_no_time_before_has_got_slower() {
+    let mut driver = Driver::new(None);
+    driver
+        .runs_tests(0.0, 0.0)
+        .runs_tests(100.0, 5.0)
+        .keys("T")
+        .shows("t.py::pool  usually 0.0s");
+}
