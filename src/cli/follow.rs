@@ -9,7 +9,7 @@ use crate::engine::{Engine, Report, Update, stop_if};
 use crate::model::Status;
 use crate::platform::signals::{self, Signal};
 use crate::render::alerts::{self, Alerts};
-use crate::source::{Catalog, LogActivity, Writer};
+use crate::source::{Catalog, LogActivity, LogEntry, Writer};
 
 /// How long the sources get to end after a signal. A build that got it too may print its last words meanwhile.
 const GRACE_PERIOD: Duration = Duration::from_secs(1);
@@ -100,7 +100,7 @@ fn has_failed_job(report: &Report) -> bool {
         })
 }
 
-/// Says once that a file has gone quiet with nothing to show whether its build is over.
+/// Says once why whyred still waits for a file that has gone quiet.
 fn explain_long_wait(catalog: Arc<Catalog>) {
     std::thread::spawn(move || {
         let mut seen = None;
@@ -108,15 +108,26 @@ fn explain_long_wait(catalog: Arc<Catalog>) {
             std::thread::sleep(PATIENCE);
             let contents = catalog.read(Clone::clone);
             let is_unchanged = seen.replace(contents.version) == Some(contents.version);
-            let mut entries = contents.entries.iter();
-            let undecided =
-                entries.find(|entry| entry.activity == LogActivity::Quiet(Writer::Unknown));
-            if is_unchanged && let Some(entry) = undecided {
-                let source = &entry.source;
-                return warn(&format!(
-                    "{source} is quiet, but nothing shows that its build is over; Ctrl-C reports now, and --pid PID names the build's process"
-                ));
+            let mut reasons = contents
+                .entries
+                .iter()
+                .filter_map(|entry| why_waiting_for(entry));
+            if is_unchanged && let Some(reason) = reasons.next() {
+                return warn(&format!("{reason}; Ctrl-C reports now"));
             }
         }
     });
+}
+
+fn why_waiting_for(entry: &LogEntry) -> Option<String> {
+    let why = match entry.activity {
+        LogActivity::Quiet(Writer::Unknown) => {
+            "nothing shows that its build is over, as --pid PID would"
+        }
+        LogActivity::Quiet(Writer::Working) => {
+            "the process or the script that writes it still runs"
+        }
+        _ => return None,
+    };
+    Some(format!("{} is quiet, but {why}", entry.source))
 }

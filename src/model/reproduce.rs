@@ -47,6 +47,8 @@ pub struct Process {
     pub id: i32,
     /// With its secrets masked, since the log need not show them.
     pub command: String,
+    /// The program that started it, perhaps through a shell.
+    pub under: Option<String>,
     pub started: Time,
 }
 

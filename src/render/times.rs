@@ -16,7 +16,7 @@ const USUAL_ROWS: usize = 10;
 const NAME_WIDTH: usize = 80;
 const JOB_WIDTH: usize = 40;
 pub const ESTIMATE_LEGEND: &str =
-    "~ is the time between two lines, which a parallel job may have taken";
+    "~ goes by the nearest line; something else may have taken that time";
 
 pub struct Section<'a> {
     pub heading: &'static str,
@@ -32,7 +32,7 @@ pub fn sections(times: &Times, most: usize) -> Vec<Section<'_>> {
     let of_kind = |what| Vec::from_iter(times.of_kind(what));
     let no_silence = match times.has_line_times {
         true => "none lasts a second",
-        false => "the lines have no timestamps, and were not watched as they came",
+        false => "the lines have no timestamps, and did not come one by one",
     };
     let all = [
         (

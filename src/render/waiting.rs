@@ -5,7 +5,8 @@ use crate::engine::Report;
 use crate::history::Cell;
 use crate::model::Work;
 use crate::search::times::waiting::{Awaited, Waiting};
-use crate::text::width::{clip_middle, width, wrap_words};
+use crate::text::path::file_name;
+use crate::text::width::{clip, clip_middle, width, wrap_words};
 use crate::text::{duration, sanitized};
 
 const MOST_NAMED: usize = 3;
@@ -102,6 +103,9 @@ pub fn processes(waiting: &Waiting, most: usize, columns: usize) -> Vec<String> 
         if let Some(seconds) = process.seconds {
             label += &format!(" for {}", whole_duration(seconds));
         }
+        if let Some(under) = &process.under {
+            label += &format!(" under {}", sanitized(under));
+        }
         let is_last_row = rows.len() + 1 == most && all > most;
         let rest = if is_last_row {
             format!(", and {} more", all - most)
@@ -117,19 +121,23 @@ pub fn processes(waiting: &Waiting, most: usize, columns: usize) -> Vec<String> 
     rows
 }
 
-/// A command that is too long loses its options first, since its files say more.
+/// Of a command that is too long, only the program and the names of its files are kept.
 fn command_within(command: &str, columns: usize) -> String {
-    if width(command) <= columns {
-        return command.to_owned();
-    }
-    let mut words = Vec::new();
-    for word in command.split(' ') {
-        if !word.trim_start_matches('\'').starts_with('-') && !words.contains(&word) {
-            words.push(word);
+    let Some((program, arguments)) = command.split_once(' ').filter(|_| width(command) > columns)
+    else {
+        return clip(command, columns);
+    };
+    let mut files = Vec::new();
+    for word in arguments.split(' ') {
+        let is_file = !word.starts_with('-') && word.contains(['.', '/']);
+        if is_file && !files.contains(&file_name(word)) {
+            files.push(file_name(word));
         }
     }
-    words.insert(words.len().min(1), "…");
-    clip_middle(&words.join(" "), columns)
+    match files[..] {
+        [] => clip(command, columns),
+        _ => clip(&format!("{program} … {}", files.join(" ")), columns),
+    }
 }
 
 /// A clock that ticks has no use for tenths.

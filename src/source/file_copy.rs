@@ -9,7 +9,7 @@ use encoding_rs::{Decoder, Encoding};
 use flate2::{Crc, CrcReader};
 
 use super::catalog::{Catalog, LogActivity, Writer};
-use super::writers::FileWriters;
+use super::writers::{FileWriters, ProcessTable};
 use crate::buffer::Buffer;
 use crate::buffer::arrivals::{self, Arrival};
 use crate::model::LogId;
@@ -187,7 +187,7 @@ impl FileCopy {
             self.age = ContentAge::OnlyOld;
             self.note_end_of_old_bytes();
         }
-        if !has_more && self.is_older_than(LONG_FINISHED) {
+        if !has_more && self.time_since_write() >= LONG_FINISHED {
             self.quiet_from = Instant::now();
         }
         Ok(has_more)
@@ -203,9 +203,15 @@ impl FileCopy {
         }
     }
 
-    fn is_older_than(&self, least: Duration) -> bool {
+    /// How long ago the file was last modified. Zero if that is not known.
+    fn time_since_write(&self) -> Duration {
         let age = self.modified.and_then(|modified| modified.elapsed().ok());
-        age.is_some_and(|age| age >= least)
+        age.unwrap_or_default()
+    }
+
+    pub fn observe_writers(&mut self, table: &ProcessTable, is_only_log: bool) {
+        let age = self.time_since_write().as_secs_f64();
+        self.writers.observe(table, age, is_only_log);
     }
 
     /// Whether the file has gone quiet, and the catalog does not know yet.
@@ -220,7 +226,7 @@ impl FileCopy {
     /// What the system's processes have shown.
     pub fn observed_writer(&self) -> Writer {
         let is_untouched = self.age == ContentAge::OnlyOld && self.writers.is_unseen();
-        if is_untouched && self.is_older_than(LONG_ABANDONED) {
+        if is_untouched && self.time_since_write() >= LONG_ABANDONED {
             return Writer::Gone;
         }
         self.writers.writer

@@ -200,7 +200,7 @@ impl<'a> Follower<'a> {
         self.next_look = started + POLL_INTERVAL.max(started.elapsed() * LOOK_PAUSE_FACTOR);
         for copy in &mut copies {
             if let Some(table) = &table {
-                copy.writers.observe(table, !is_folder);
+                copy.observe_writers(table, !is_folder);
             }
         }
         self.await_more_logs(self.copies().any(|copy| copy.writers.is_script_busy));

@@ -131,7 +131,7 @@ fn a_recorded_run_keeps_its_times_and_opens_without_them() {
         &sandbox
             .run(&["report", "--times", "--format", "markdown"])
             .out,
-        &["- **40s** `b.c`"],
+        &["- **\\~40s** `b.c`"],
     );
 
     std::fs::write(&file, "damaged").unwrap();

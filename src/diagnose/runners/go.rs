@@ -37,6 +37,8 @@ pub struct Go {
     follows_result: bool,
     /// Under `-json`, each line's record names its test. This is the rule whose `items` finds the name.
     record_rule: Option<RuleId>,
+    /// A signal ended the package's tests, so it is not the fault of the one that started last.
+    was_signalled: bool,
     /// The run has `-v`, so each test has a start line.
     is_verbose: bool,
 }
@@ -57,6 +59,11 @@ struct PendingFailure {
 
 impl EventReader for Go {
     fn read(&mut self, event: &mut RunnerEvent, results: &mut RunnerResults) {
+        // The line is still part of the running test's output.
+        if event.spec.kind == EventKind::Stopped {
+            self.was_signalled = true;
+            return;
+        }
         let start = self.end_output(event.line() - 1, event.text);
         self.track_concurrent(event);
         match event.spec.kind {
@@ -82,16 +89,8 @@ impl EventReader for Go {
     }
 
     fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut RunnerResults) {
-        if let Some(start) = self.end_output(last_line, text)
-            && let Some(name) = text.id_of(start, None)
-        {
-            self.concurrent.entry(name).or_insert(start);
-        }
-        let mut starts = Vec::from_iter(self.concurrent.drain().map(|(_, start)| start));
-        starts.sort_by_key(|start| start.at);
-        for start in starts {
-            self.add_unfinished(start, TestState::Unfinished, text);
-        }
+        let start = self.end_output(last_line, text);
+        self.add_all_unfinished(start, TestState::Unfinished, text);
         self.end_package(None, results);
         results.record_run(self.stream, &mut self.tally);
     }
@@ -155,9 +154,7 @@ impl Go {
             {
                 self.concurrent.remove(&event.id(None).unwrap_or_default());
             }
-            EventKind::Listed | EventKind::Scope | EventKind::ScopePassed => {
-                self.concurrent.clear()
-            }
+            EventKind::Listed => self.concurrent.clear(),
             _ => {}
         }
     }
@@ -253,11 +250,35 @@ impl Go {
         }
     }
 
+    /// Records all tests that were running when they were cut off. A subtest may have ended, since its result waits for
+    /// its parent's, so it stands for that parent.
+    fn add_all_unfinished(
+        &mut self,
+        latest: Option<JobHit>,
+        state: TestState,
+        text: &mut EventText,
+    ) {
+        if let Some(start) = latest
+            && let Some(name) = text.id_of(start, None)
+        {
+            let whole_test = name.split('/').next().unwrap_or_default().to_owned();
+            if let Some(output) = self.outputs.remove(&name) {
+                self.outputs
+                    .entry(whole_test.clone())
+                    .or_default()
+                    .extend(output);
+            }
+            self.concurrent.entry(whole_test).or_insert(start);
+        }
+        let mut running = Vec::from_iter(self.concurrent.drain());
+        running.sort_by_key(|(_, start)| start.at);
+        for (name, start) in running {
+            self.add_unfinished(name, start, state);
+        }
+    }
+
     /// Records a test that was still running when its package or the log ended.
-    fn add_unfinished(&mut self, start: JobHit, state: TestState, text: &mut EventText) {
-        let Some(name) = text.id_of(start, None) else {
-            return;
-        };
+    fn add_unfinished(&mut self, name: String, start: JobHit, state: TestState) {
         let crash_lines = self.outputs.get_mut(&name).and_then(Vec::pop);
         if let Some(failure) = self.add_failure(name, state, start.at) {
             failure.crash_lines = crash_lines;
@@ -284,8 +305,12 @@ impl Go {
             if groups.get("deselected").is_none() {
                 results.note_scope_passed(package, event.at());
             }
-        } else if let Some(start) = start {
-            self.add_unfinished(start, TestState::Failed, event.text);
+        } else if self.was_signalled {
+            self.add_all_unfinished(start, TestState::Failed, event.text);
+        } else if let Some(start) = start
+            && let Some(name) = event.text.id_of(start, None)
+        {
+            self.add_unfinished(name, start, TestState::Failed);
         }
         self.end_package(Some(package), results);
     }
@@ -313,6 +338,8 @@ impl Go {
         }
         note_last_subtests(&listed, results);
         self.outputs.clear();
+        self.concurrent.clear();
+        self.was_signalled = false;
         self.is_verbose = false;
         self.record_rule = None;
     }

@@ -278,7 +278,7 @@ impl Sequential {
         }
         listed.state = TestState::Failed;
         self.failed.insert(test);
-        self.lines.forget_running();
+        self.lines.enter_summary();
         self.lines.assign(event, LineOwner::Test(test), results);
     }
 
@@ -362,6 +362,7 @@ impl Sequential {
             last_line = event.line();
         }
         self.lines.end_running(last_line, event.text, results);
+        self.lines.end_before_summary(event.text, results);
         results.runner_summary().has_stopped_early = true;
     }
 

@@ -23,6 +23,8 @@ pub struct TestLines {
     /// Reports that name no test, in the log's order.
     held_unnamed: VecDeque<UnnamedReport>,
     running: Option<RunningTest>,
+    /// The test that had no result when the closing summary began. The runner may yet say that it was stopped.
+    before_summary: Option<RunningTest>,
     /// The lines under the latest result, which end at the next event.
     below: Option<OutputBelow>,
 }
@@ -65,6 +67,7 @@ impl TestLines {
     }
 
     pub fn start(&mut self, event: &RunnerEvent, scope: Option<Arc<str>>) {
+        self.before_summary = None;
         self.running = Some(RunningTest {
             hit: event.hit,
             within: event.within,
@@ -74,6 +77,20 @@ impl TestLines {
 
     pub fn forget_running(&mut self) {
         self.running = None;
+        self.before_summary = None;
+    }
+
+    pub fn enter_summary(&mut self) {
+        self.before_summary = self.running.take().or(self.before_summary.take());
+    }
+
+    /// Lists the test that was running before the summary. The summary's lines are not its output.
+    pub fn end_before_summary(&mut self, text: &mut EventText, results: &mut RunnerResults) {
+        if let Some(RunningTest { hit, scope, .. }) = self.before_summary.take()
+            && let Some(id) = text.id_of(hit, scope.as_deref())
+        {
+            results.list_started(&id, hit.at);
+        }
     }
 
     pub fn forget_early_output(&mut self) {

@@ -21,6 +21,7 @@ pub struct Piece {
     pub after: Option<Moment>,
     /// A carriage return comes before the piece, as on a terminal's status line.
     pub is_redrawn: bool,
+    pub has_newline: bool,
 }
 
 struct Found<T> {
@@ -116,6 +117,7 @@ impl<T> Found<T> {
             before: before.map(|offset| moment(line_before.max(1), offset)),
             after: (after < log_end).then(|| moment(line + u64::from(ends_line), after)),
             is_redrawn,
+            has_newline: ends_line && self.line_bytes.end < log_end,
         }
     }
 }

@@ -25,10 +25,10 @@ fn is_closed(text: &str) -> bool {
     has_closed(log.scanned(0).text, RULES.wording())
 }
 
-/// Each status as ninja draws it on a terminal, but on a line of its own.
+/// The statuses as ninja draws them on a terminal. A newline at the end of one is kept.
 fn drawn(statuses: &[&str]) -> String {
-    let line = |status: &&str| format!("\r{status}\x1b[K\n");
-    statuses.iter().map(line).collect()
+    let draw = |status: &&str| format!("\r{status}\x1b[K").replace("\n\x1b[K", "\x1b[K\n");
+    statuses.iter().map(draw).collect()
 }
 
 #[test]
@@ -36,39 +36,28 @@ fn ninja_on_a_terminal_tells_both_ends_of_each_target() {
     let log = drawn(&[
         "[0/3] CC a.o",
         "[0/3] CC b.o",
-        "[1/3] CC b.o",
+        "[1/3] CC b.o\n",
         "[1/3] CC c.o",
-        "[2/3] CC c.o",
+        "[2/3] CC c.o\n",
     ]);
-    assert_eq!(work_in(&log), ["CC b.o 2..3", "CC c.o 4..5", "CC a.o 1.."]);
-    let on_one_line = log.replace('\n', "");
-    assert_eq!(
-        work_in(&on_one_line),
-        ["CC b.o 1..1", "CC c.o 1..1", "CC a.o 1.."]
-    );
+    assert_eq!(work_in(&log), ["CC b.o 1..1", "CC c.o 2..2", "CC a.o 1.."]);
 }
 
 #[test]
 fn a_name_that_ninja_cuts_in_two_ways_is_one_target() {
     let log = drawn(&[
-        "[0/20] Building C object CMakeF...deep/cart.c.o",
-        "[10/20] Building C object CMake...eep/cart.c.o",
+        "[0/2] Building C object CMakeF...deep/cart.c.o",
+        "[1/2] Building C object CMake...eep/cart.c.o",
     ]);
-    assert_eq!(work_in(&log), ["…deep/cart.c.o 1..2"]);
+    assert_eq!(work_in(&log), ["…deep/cart.c.o 1..1"]);
 }
 
 #[test]
-fn a_target_that_ninja_never_ends_on_the_terminal_is_not_left_out_for_ever() {
-    let log = drawn(&[
-        "[0/3] Regenerating build files",
-        "[1/3] CC a.o",
-        "[2/3] CC a.o",
-    ]);
-    assert!(
-        work_in(&log).iter().all(|work| !work.ends_with("..")),
-        "{:?}",
-        work_in(&log)
-    );
+fn nothing_is_claimed_of_the_targets_whose_ends_a_console_job_hides() {
+    let mut statuses = vec!["[0/4] CC a.o", "[0/4] CC b.o", "[0/4] run the tests\n"];
+    assert_eq!(work_in(&drawn(&statuses)), ["run the tests 1.."]);
+    statuses.push("[2/4] CC a.o\n");
+    assert_eq!(work_in(&drawn(&statuses)), [""; 0]);
 }
 
 #[test]
@@ -85,8 +74,12 @@ fn one_end_gives_only_an_estimate() {
         work_in("start\n[1/2] /usr/bin/c++ -O2 -o a.o -c a.cc\n"),
         ["a.o ~1..2"]
     );
-    let gradle = "> Task :compile\nnote\n> Task :test\nBUILD SUCCESSFUL in 4s\n";
-    assert_eq!(work_in(gradle), [":compile ~1..3", ":test ~3..4"]);
+    assert_eq!(
+        work_in("> Task :quick\nnote\n> Task :slow\n"),
+        [":quick ~..1", ":slow ~2..3"]
+    );
+    let maven = "[INFO] --- jar:3:jar @ shop ---\nnote\n[INFO] BUILD SUCCESS\n";
+    assert_eq!(work_in(maven), ["jar:3:jar @ shop ~1..3"]);
 }
 
 #[test]
@@ -115,12 +108,17 @@ fn a_tool_s_own_times_are_taken() {
 #[test]
 fn a_build_that_was_stopped_names_its_unfinished_targets() {
     let unfinished = |log: &str| report_on(log)["runs"][0]["jobs"][0]["unfinished"].to_string();
-    let ninja = drawn(&["[0/2] CC a.o", "[0/2] CC b.o", "[1/2] CC a.o"]);
+    let ninja = drawn(&[
+        "[0/2] CC a.o",
+        "[0/2] CC b.o",
+        "[1/2] CC a.o",
+        "[1/2] CC c.o\n",
+    ]);
     assert_eq!(
         unfinished(&format!(
             "{ninja}ninja: build stopped: interrupted by user.\n"
         )),
-        r#"["CC b.o"]"#
+        r#"["CC b.o","CC c.o"]"#
     );
     assert_eq!(unfinished(&ninja), "[]");
     assert_eq!(
@@ -169,4 +167,25 @@ fn only_the_outermost_tool_s_closing_line_at_the_end_closes_a_log() {
     ] {
         assert!(!is_closed(open), "{open}");
     }
+}
+
+#[test]
+fn a_go_subtest_s_result_waits_for_its_parent_so_only_that_is_known_to_be_unfinished() {
+    let log = "=== RUN   TestSeq\n=== RUN   TestSeq/quick\n=== RUN   TestB\n=== PAUSE TestB\n=== CONT  TestB\n\
+               === CONT  TestSeq/quick\n";
+    let unfinished = |log: &str| report_on(log)["runs"][0]["jobs"][0]["unfinished"].to_string();
+    assert_eq!(unfinished(log), r#"["TestB","TestSeq"]"#);
+    let interrupted = format!("{log}signal: interrupt\nFAIL\tshop\t9.001s\n");
+    assert_eq!(unfinished(&interrupted), r#"["shop.TestB","shop.TestSeq"]"#);
+}
+
+#[test]
+fn the_test_that_pytest_was_interrupted_in_outlasts_the_report_of_earlier_failures() {
+    let log = "=== test session starts ===\nt.py::test_bad FAILED [ 50%]\nt.py::test_hang \n\n\
+               === short test summary info ===\nFAILED t.py::test_bad - assert 1 == 2\n\
+               !!!!!!!!!! KeyboardInterrupt !!!!!!!!!!\n=== 1 failed in 9.00s ===\n";
+    assert_eq!(
+        report_on(log)["runs"][0]["jobs"][0]["unfinished"].to_string(),
+        r#"["t.py::test_hang"]"#
+    );
 }

@@ -25,10 +25,14 @@ pub enum WorkLine {
     Running(String),
     /// A target begins, and prints nothing until it ends.
     Command(String),
+    /// A target has ended, and has printed nothing.
+    Ended(String),
     /// A part of the build begins, and lasts until the next.
     Phase(String),
     /// The tool was stopped in this target.
     Unfinished(String),
+    /// The tool was stopped, and does not say where.
+    Interrupted,
 }
 
 impl WorkLine {
@@ -40,6 +44,12 @@ impl WorkLine {
         }
         if groups.get("idle").is_some() {
             return Some(Self::Running(String::new()));
+        }
+        if groups.get("interrupted").is_some() {
+            return Some(Self::Interrupted);
+        }
+        if let Some(name) = name_in("ended") {
+            return Some(Self::Ended(name));
         }
         if let Some(name) = name_in("phase") {
             return Some(Self::Phase(name));
@@ -73,6 +83,8 @@ pub struct WorkTracker {
     /// The targets that a count of finished ones will end, oldest first.
     counted: Vec<Work>,
     finished: u64,
+    /// Set while a target may have the terminal to itself: the others that were open, whose ends are then not shown.
+    behind_console: Option<Vec<Work>>,
     /// The targets of the latest list of running ones.
     listed: Vec<Work>,
     is_list_cut: bool,
@@ -99,6 +111,8 @@ impl WorkTracker {
                 is_estimate: true,
                 ..begun(&name, piece)
             }),
+            WorkLine::Ended(name) => self.add_ended(piece, &name),
+            WorkLine::Interrupted => self.add_interrupt(piece),
             WorkLine::Phase(name) => {
                 self.end_phase(piece);
                 self.phase = Some(Work {
@@ -125,32 +139,49 @@ impl WorkTracker {
         };
         let before = std::mem::replace(&mut self.finished, finished);
         let is_next_build = finished < before;
-        if is_next_build {
+        let has_missed_ends =
+            self.behind_console.take().is_some() || finished.saturating_sub(before) > 1;
+        if is_next_build || has_missed_ends {
             self.counted.clear();
         }
         let has_grown = finished > before || (is_next_build && finished > 0);
-        if !has_grown {
-            if piece.is_redrawn && self.counted.len() < MOST_OPEN {
-                self.counted.push(begun(name, piece));
-            }
-            return;
-        }
         let open = self
             .counted
             .iter()
             .position(|work| is_same_target(&work.name, name));
-        let work = match open {
-            Some(position) => self.counted.remove(position),
-            None => Work {
-                began: piece.before,
-                is_estimate: true,
-                ..Work::new(name, piece.at)
-            },
+        match (has_grown, open, piece.is_redrawn) {
+            (true, Some(position), _) => {
+                let work = self.counted.remove(position);
+                self.end(work, piece);
+            }
+            (true, None, false) => self.add_ended(piece, name),
+            (false, _, true) if self.counted.len() < MOST_OPEN => {
+                // Only a target that takes over the terminal has a newline after its start.
+                if piece.has_newline {
+                    self.behind_console = Some(std::mem::take(&mut self.counted));
+                }
+                self.counted.push(begun(name, piece));
+            }
+            _ => {}
+        }
+    }
+
+    fn add_ended(&mut self, piece: Piece, name: &str) {
+        let work = Work {
+            began: piece.before,
+            is_estimate: true,
+            ..Work::new(name, piece.at)
         };
         self.end(work, piece);
-        // A target that takes over the terminal has no line at its end. It is the one that began last.
-        if open.is_none() || finished - before > 1 {
-            self.counted.pop();
+    }
+
+    /// A tool that is stopped ends its status line too, so a newline right before its last words shows nothing.
+    fn add_interrupt(&mut self, piece: Piece) {
+        let is_right_after = |work: &Work| work.named.line + 1 == piece.at.line;
+        if self.counted.last().is_some_and(is_right_after)
+            && let Some(others) = self.behind_console.take()
+        {
+            self.counted.splice(..0, others);
         }
     }
 

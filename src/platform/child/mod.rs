@@ -21,6 +21,8 @@ pub struct LiveProcess {
     pub id: i32,
     /// The program and its arguments.
     pub words: Vec<String>,
+    /// The name of its nearest ancestor in the build that is no shell.
+    pub under: Option<String>,
     /// How long ago it started.
     pub seconds: f64,
 }

@@ -107,9 +107,22 @@ impl ProcessTree {
         running.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
         let has_child = |id| running.iter().any(|other| other.parent == id);
         let leaves = running.iter().filter(|process| !has_child(process.id));
+        let parent_of =
+            |process: &&ProcessInfo| running.iter().find(|other| other.id == process.parent);
+        let under = |process| {
+            let mut ancestors =
+                std::iter::successors(parent_of(&process), parent_of).take(running.len());
+            Some(
+                ancestors
+                    .find(|ancestor| !ancestor.is_shell())?
+                    .name
+                    .clone(),
+            )
+        };
         let described = leaves.map(|process| LiveProcess {
             id: process.id,
             words: processes::command_of(process),
+            under: under(process),
             seconds: process.seconds,
         });
         described.collect()

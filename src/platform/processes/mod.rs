@@ -29,6 +29,30 @@ pub struct ProcessInfo {
     pub is_zombie: bool,
 }
 
+impl ProcessInfo {
+    pub fn is_shell(&self) -> bool {
+        const SHELLS: [&str; 8] = ["sh", "ash", "bash", "dash", "fish", "ksh", "nu", "zsh"];
+        SHELLS.contains(&self.name.as_str())
+    }
+}
+
+/// What a shell was told to run: its arguments, its environment, and the text of its script. Only Linux tells.
+pub fn script_of(shell: &ProcessInfo) -> Option<String> {
+    const LONGEST_SCRIPT: u64 = 1 << 20;
+    let folder = Path::new("/proc").join(shell.id.to_string());
+    let mut bytes = fs::read(folder.join("cmdline")).ok()?;
+    let arguments = String::from_utf8_lossy(&bytes).into_owned();
+    // An interactive shell has only options.
+    let mut words = arguments.split('\0').skip(1);
+    let first = words.find(|word| !word.is_empty() && !word.starts_with('-'))?;
+    bytes.extend(fs::read(folder.join("environ")).unwrap_or_default());
+    let script = folder.join("cwd").join(first);
+    if fs::metadata(&script).is_ok_and(|file| file.is_file() && file.len() <= LONGEST_SCRIPT) {
+        bytes.extend(fs::read(script).unwrap_or_default());
+    }
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
 /// A file that a process has open for writing.
 #[derive(Clone, Debug)]
 pub struct Holder {

@@ -39,7 +39,7 @@ pub struct Timing {
     /// For a silence: the test or the target that it was spent in. Empty if that is not known.
     pub name: Arc<str>,
     pub seconds: f64,
-    /// See `Work::is_estimate`.
+    /// See `Work::is_estimate`. Of a silence, it is the name that is a guess.
     pub is_estimate: bool,
     /// If not, `seconds` runs up to now, or to the job's end.
     pub has_ended: bool,

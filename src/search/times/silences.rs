@@ -18,6 +18,8 @@ pub struct Silence {
     /// The last line before the silence, and as much of it as was printed by then.
     pub after: Position,
     pub text: String,
+    /// That line was not yet whole.
+    pub is_within_line: bool,
     pub from: Time,
     pub to: Time,
 }
@@ -57,6 +59,7 @@ pub fn longest(
         Silence {
             after: Position { log: job.log, line },
             text,
+            is_within_line: after.offset <= bytes.end,
             from: before.time,
             to: after.time,
         }
@@ -88,6 +91,7 @@ fn between_stamps(report: &Report, job: &Job, is_cancelled: &dyn Fn() -> bool) -
                     silences.push(Silence {
                         after,
                         text: String::new(),
+                        is_within_line: false,
                         from,
                         to: time,
                     });

@@ -17,6 +17,8 @@ pub struct Awaited {
     pub name: Arc<str>,
     /// How long it has run, if that is known.
     pub seconds: Option<f64>,
+    /// For a process: the program that started it.
+    pub under: Option<String>,
 }
 
 #[derive(Default)]
@@ -54,10 +56,12 @@ impl Waiting {
             waiting.work.push(Awaited {
                 name,
                 seconds: seconds.flatten(),
+                under: None,
             });
         }
         let end = last_watched(report, job, now);
         let awaited = |process: &Process| Awaited {
+            under: process.under.clone(),
             name: process.command.as_str().into(),
             seconds: end.map(|end| (end - process.started).max(0.0)),
         };

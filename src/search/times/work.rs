@@ -96,8 +96,12 @@ impl<'a> WorkTimer<'a> {
         let mut timings = Vec::from_iter(self.by_name.into_values());
         timings.sort_by(|a, b| (a.at, &a.name).cmp(&(b.at, &b.name)));
         for NamedSilence { silence, best } in self.silences {
+            let is_estimate = best
+                .as_ref()
+                .is_some_and(|&(fit, _)| fit >= Fit::SeemsToSpan);
             let name = best.map(|(_, name)| name).unwrap_or_default();
             timings.push(Timing {
+                is_estimate,
                 has_ended: silence.to != self.now,
                 at: Some(silence.after),
                 after: Some(silence.text.trim().to_owned()),
@@ -178,6 +182,6 @@ fn fit_of(work: &Work, began: Option<Time>, ended: Time, silence: &Silence) -> O
     ) {
         (true, false) => Some(sure_fit),
         (true, true) => Some(Fit::SeemsToSpan),
-        (false, _) => (ends_it && work.is_test).then_some(Fit::Follows),
+        (false, _) => (ends_it && work.is_test && !silence.is_within_line).then_some(Fit::Follows),
     }
 }

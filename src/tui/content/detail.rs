@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use super::{Choice, moved_by};
 use crate::line::Position;
-use crate::model::{Finding, Frame, Role, StatusFrom};
+use crate::model::{Finding, Frame, StatusFrom};
 use crate::render::fields::{self, Field, FieldKind};
 use crate::source::preview::PreviewRequest;
 use crate::tui::state::State;
@@ -21,16 +21,6 @@ pub fn rows(state: &State) -> Vec<DetailRow> {
     push_fields(&fields, FieldKind::Known, &mut rows);
     if finding.rival.is_some() {
         rows.push(DetailRow::Rival);
-    }
-    let has_unfinished = state
-        .job()
-        .is_some_and(|job| job.unfinished().next().is_some());
-    if has_unfinished
-        && state.waiting.is_none()
-        && finding.role == Role::Cause
-        && finding.targets.is_empty()
-    {
-        rows.push(DetailRow::Unfinished);
     }
     if !detail.has_one_line_each() && !detail.comparison.is_empty() {
         rows.push(DetailRow::Legend);

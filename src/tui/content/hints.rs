@@ -80,11 +80,13 @@ impl Hints<'_> {
         if state.search.active.is_some() {
             self.add(&[Action::Match(Forward), Action::Match(Back)]);
         }
-        if state.selection_anchor.is_some()
-            || state.search.active.is_some()
-            || state.filter.is_some()
-        {
+        if state.selection_anchor.is_some() || state.search.active.is_some() {
             self.add(&[Action::Cancel]);
+        }
+        match state.filters() {
+            [] => {}
+            [_] => self.add(&[Action::Cancel]),
+            _ => self.add_as(&[Action::Cancel], "last filter off"),
         }
         if state.picked.is_some_and(|picked| picked != state.cell) {
             self.add(&[Action::SideBySide]);

@@ -9,7 +9,7 @@ use crate::diagnose::symbols;
 use crate::model::{Finding, Frame, Kind, Role};
 use crate::render::comparison::{ComparedLine, Side};
 use crate::render::fields::{Field, FieldKind, FieldValue};
-use crate::render::{waiting, words};
+use crate::render::words;
 use crate::source::preview::{Preview, PreviewRequest, Version};
 use crate::text::width::{clip_middle, end_within, fit, pad, width};
 use crate::text::{count, sanitized};
@@ -100,23 +100,6 @@ impl DetailPainter<'_> {
                 Some(text) => whole(&text, theme.warning),
                 None => Vec::new(),
             },
-            DetailRow::Unfinished => {
-                let state = self.state;
-                let tests = Vec::from_iter(
-                    state
-                        .job()
-                        .into_iter()
-                        .flat_map(|job| job.unfinished())
-                        .cloned(),
-                );
-                let sentence = waiting::unfinished(&waiting::of_unfinished(
-                    state.report(),
-                    state.cell,
-                    &tests,
-                    state.now,
-                ));
-                whole(&sentence.unwrap_or_default(), theme.warning)
-            }
             DetailRow::Legend => vec![
                 Span::styled("- expected", theme.good.patch(emphasis)),
                 Span::styled("  + actual", theme.of_role(Role::Error).patch(emphasis)),

@@ -142,6 +142,10 @@ fn search_progress(state: &State) -> Option<String> {
         0 => "no matches".into(),
         matches => count(matches, "match"),
     };
+    let matches = match state.filter {
+        Some(_) => format!("{matches} shown"),
+        None => matches,
+    };
     let progress = state.search.active.as_ref()?.progress?;
     if progress.is_done() {
         return Some(matches);

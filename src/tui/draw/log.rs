@@ -103,7 +103,10 @@ fn view_facts(state: &State, view: &View, log: &Log) -> Line<'static> {
         facts.push_span(format!(" column {} ·", view.left + 1));
     }
     if lines > 0 {
-        facts.push_span(format!(" {} / {lines} ", view.cursor));
+        // A filter may hide the cursor's own line.
+        let shown = state.filter.as_ref().and_then(|_| state.cursor_item());
+        let line = shown.map_or(view.cursor, |item| item.first);
+        facts.push_span(format!(" {line} / {lines} "));
     }
     facts
 }

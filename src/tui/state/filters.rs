@@ -87,7 +87,7 @@ impl Filter {
 
 /// Never empty.
 pub struct FilterStack {
-    filters: Vec<Filter>,
+    pub filters: Arc<[Filter]>,
     pub search: Search,
 }
 
@@ -95,16 +95,8 @@ impl FilterStack {
     /// `None` if there are no `filters`.
     pub fn new(filters: Vec<Filter>, waker: &Waker) -> Option<Self> {
         filters.first()?;
-        let (for_thread, waker) = (filters.clone(), waker.clone());
-        let search = Search::start(
-            move |is_cancelled| {
-                let each = for_thread
-                    .iter()
-                    .map(|filter| filter.line_filter(is_cancelled));
-                Arc::new(AllFilters(each.collect()))
-            },
-            move || waker.wake(),
-        );
+        let filters: Arc<[Filter]> = filters.into();
+        let search = search_within(filters.clone(), None, waker);
         Some(Self { filters, search })
     }
 
@@ -113,12 +105,8 @@ impl FilterStack {
         &self.filters
     }
 
-    pub fn into_filters(self) -> Vec<Filter> {
-        self.filters
-    }
-
     pub fn keep_draft(&mut self) {
-        for filter in &mut self.filters {
+        for filter in Arc::make_mut(&mut self.filters) {
             filter.is_draft = false;
         }
     }
@@ -140,4 +128,27 @@ impl FilterStack {
                 _ => None,
             })
     }
+}
+
+/// Starts to search for the lines that all `filters` keep, and that match `pattern` if there is one.
+pub fn search_within(
+    filters: Arc<[Filter]>,
+    pattern: Option<Arc<SearchPattern>>,
+    waker: &Waker,
+) -> Search {
+    let waker = waker.clone();
+    Search::start(
+        move |is_cancelled| {
+            let mut all = Vec::from_iter(
+                filters
+                    .iter()
+                    .map(|filter| filter.line_filter(is_cancelled)),
+            );
+            if let Some(pattern) = pattern {
+                all.push(pattern);
+            }
+            Arc::new(AllFilters(all))
+        },
+        move || waker.wake(),
+    )
 }

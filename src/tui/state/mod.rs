@@ -8,6 +8,7 @@ pub mod search;
 pub mod views;
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use ratatui::layout::Size;
 use rustc_hash::FxHashSet;
@@ -62,7 +63,7 @@ pub struct State {
     pub now: Time,
     pub alerts: Alerts,
     pub unfinished: Option<UnfinishedWork>,
-    /// Set while the selected job is silent, or if it was stopped.
+    /// Set while the selected job is silent, or if it ended with something still out.
     pub waiting: Option<Waiting>,
     /// The deferred logs for which a fetch was requested.
     pub requested_logs: FxHashSet<LogId>,
@@ -216,32 +217,23 @@ impl State {
     pub fn extend_searches(&mut self) {
         let scope = self.scope();
         let on_screen = self.cursor().map(|here| here.log);
+        // A diff is of one log's lines, so it ends when another log is shown.
+        let diffed = self.filter.as_ref().and_then(FilterStack::diffed_span);
+        if diffed.is_some_and(|span| Some(span.log) != on_screen) {
+            let others = self.filters().iter().filter(|filter| !filter.is_diff());
+            self.filter = FilterStack::new(others.cloned().collect(), &self.waker);
+        }
+        let filters = self.shared_filters();
         let report = &self.analysis.report;
         // A deferred log's envelope is not known, so its lines cannot be matched yet.
         let is_read = |&log: &LogId| report.logs[log].activity != LogActivity::Deferred;
         if let Some(active) = &mut self.search.active {
+            active.set_filters(filters, &self.waker);
             active.set_scope(report, scope, self.cell);
             let mut logs = Vec::from_iter(on_screen);
             logs.extend(&active.scope.logs);
             logs.retain(is_read);
             active.search.cover(report, logs);
-        }
-        // A diff is of one log's lines, so it ends when another log is shown.
-        if let Some(span) = self.filter.as_ref().and_then(FilterStack::diffed_span)
-            && Some(span.log) != on_screen
-        {
-            let others = self
-                .filter
-                .take()
-                .map(FilterStack::into_filters)
-                .unwrap_or_default();
-            self.filter = FilterStack::new(
-                others
-                    .into_iter()
-                    .filter(|filter| !filter.is_diff())
-                    .collect(),
-                &self.waker,
-            );
         }
         if let Some(filter) = &self.filter {
             filter
@@ -423,6 +415,11 @@ impl State {
             ..*last
         };
         self.report().logs[log].with_later_lines(all)
+    }
+
+    pub fn shared_filters(&self) -> Arc<[Filter]> {
+        let filters = self.filter.as_ref().map(|stack| stack.filters.clone());
+        filters.unwrap_or_default()
     }
 
     pub fn filters(&self) -> &[Filter] {

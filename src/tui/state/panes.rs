@@ -162,8 +162,6 @@ impl FindingKey {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DetailRow {
     Rival,
-    /// Names the job's tests that never ended, beside a cause that has no test of its own.
-    Unfinished,
     /// The key to the `-` and `+` signs, for values of several lines.
     Legend,
     Compared(usize),

@@ -3,12 +3,14 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
 
+use super::filters::{Filter, search_within};
 use crate::engine::{Progress, Report};
 use crate::history::Cell;
 use crate::line::Position;
 use crate::model::{LogId, Span};
 use crate::search::{Region, Search, SearchPattern, SearchScope};
 use crate::tui::actions::Direction;
+use crate::tui::waker::Waker;
 
 #[derive(Default)]
 pub struct SearchState {
@@ -44,6 +46,8 @@ pub struct ActiveSearch {
     pub text: String,
     pub search: Search,
     pub pattern: Arc<SearchPattern>,
+    /// The filters whose lines are searched.
+    pub within: Arc<[Filter]>,
     pub scope: ScopeLines,
     /// The matches so far, by job. Lines outside any job come last.
     pub groups: Vec<JobMatches>,
@@ -75,6 +79,18 @@ pub struct SpanMatches {
 }
 
 impl ActiveSearch {
+    /// Starts again if the filters are others than before.
+    pub fn set_filters(&mut self, filters: Arc<[Filter]>, waker: &Waker) {
+        let are_same =
+            Arc::ptr_eq(&filters, &self.within) || (filters.is_empty() && self.within.is_empty());
+        if !are_same {
+            self.search = search_within(filters.clone(), Some(self.pattern.clone()), waker);
+            self.within = filters;
+            self.groups.clear();
+            self.progress = None;
+        }
+    }
+
     /// `here` is the selected job.
     pub fn set_scope(&mut self, report: &Arc<Report>, scope: SearchScope, here: Cell) {
         let made_for = Some((scope, scope.first_cell(here)));

@@ -62,6 +62,7 @@ impl Driver {
             processes: vec![Process {
                 id: 7,
                 command: command.into(),
+                under: None,
                 started,
             }],
         };

@@ -178,7 +178,7 @@ fn the_view_or_the_selection_is_saved_and_never_over_a_file_unasked() {
         6
     );
     driver
-        .keys("vk")
+        .keys("vvk")
         .saves_as("out")
         .keys("y")
         .shows("saved 2 lines");
@@ -214,4 +214,25 @@ fn a_pipe_runs_only_what_was_typed() {
     assert!(driver.keys("|\r").effects.is_empty());
     let effects = &driver.keys("|wc -l\r").effects;
     assert!(matches!(&effects[..], [Effect::Pipe { command, .. }] if command == "wc -l"));
+}
+
+#[test]
+fn a_search_keeps_to_the_lines_that_the_filters_show() {
+    let mut driver = Driver::on(&chatter(60));
+    driver
+        .keys("&number [1-3]\t\r")
+        .shows(": 27 lines")
+        .shows(" 4 / 60 ");
+    driver
+        .keys("/1")
+        .shows("2 matches shown")
+        .shows(" 41 / 60 ")
+        .keys(ESC)
+        .shows(" 4 / 60 ")
+        .shows(": 27 lines");
+    driver
+        .keys("/1\r")
+        .shows(" 41 / 60 ")
+        .keys("&\r")
+        .shows("/1: 15 matches");
 }

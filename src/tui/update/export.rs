@@ -51,7 +51,6 @@ fn chosen_lines(state: &mut State, typed: &str) -> Option<Export> {
     }
     let selection = state
         .selection_anchor
-        .take()
         .map(|anchor| item.first.min(anchor)..=item.last.max(anchor));
     Some(Export {
         log: here.log,

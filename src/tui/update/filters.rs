@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Effect;
-use super::navigate::{Destination, go_nearby};
+use super::navigate::{Destination, go_nearby, set_cursor};
 use super::search::compile;
 use crate::line::Position;
 use crate::model::{LogId, Span};
@@ -27,8 +27,9 @@ fn change(state: &mut State, change: impl FnOnce(&mut Vec<Filter>)) {
 }
 
 fn add(state: &mut State, filter: Filter) {
-    // Context would bring back the lines that a filter is meant to hide.
-    state.context_lines = 0;
+    if state.filter.is_none() {
+        state.context_lines = 0;
+    }
     state.job_has_no_lines = false;
     change(state, |filters| filters.push(filter));
 }
@@ -62,6 +63,16 @@ pub fn discard(state: &mut State, is_removed: impl Fn(&Filter) -> bool) {
         change(state, |filters| {
             filters.retain(|filter| !is_removed(filter))
         });
+    }
+}
+
+/// Moves the cursor from a line that is hidden to the one that is shown in its place, once that is known.
+pub fn settle_cursor(state: &mut State) {
+    if let (Some(stack), Some(here)) = (&state.filter, state.cursor())
+        && stack.search.progress(state.report(), &[here.log]).is_done()
+        && let Some(item) = state.cursor_item()
+    {
+        set_cursor(state, item.first);
     }
 }
 

@@ -164,6 +164,11 @@ pub fn note_waiting(state: &mut State) -> Option<Effect> {
     state.waiting = None;
     let report = state.analysis.report.clone();
     let job = report.runs.job(state.cell)?;
+    // The banner names a test that crashed.
+    let is_news = |work: &model::Work| {
+        job.cause()
+            .is_none_or(|cause| !cause.targets.contains(&work.name))
+    };
     let mut request = None;
     let mut unfinished = Vec::new();
     if job.status == Status::Running {
@@ -181,7 +186,7 @@ pub fn note_waiting(state: &mut State) -> Option<Effect> {
                 request = Some(Effect::FindUnfinished(silence));
             }
         }
-    } else if job.was_stopped || job.status == Status::Cancelled {
+    } else if job.was_stopped || job.unfinished().any(is_news) {
         unfinished.extend(job.unfinished().cloned());
     } else {
         return None;
@@ -291,7 +296,7 @@ pub fn explain_no_build(state: &mut State, action: Action) {
 
 fn reset_view(state: &mut State) {
     state.placement = Placement::Automatic(None);
-    state.filter = None;
+    filters::discard(state, |_| true);
     state.previews.cache.clear();
 }
 

@@ -196,6 +196,7 @@ fn handle_key(state: &mut State, key: KeyEvent) -> Option<Effect> {
         return answer(state, question, key);
     }
     state.places.departure = None;
+    filters::settle_cursor(state);
     let action = state.settings.keymap.action(key);
     if state.overlay.is_none() {
         return handle_action(state, action?);

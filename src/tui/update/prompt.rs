@@ -90,7 +90,7 @@ fn accept(state: &mut State, prompt: &Prompt) -> Option<Effect> {
         PromptKind::Highlight => state.message = search::toggle_highlight(state, text).err(),
         PromptKind::Filter => match &mut state.filter {
             Some(stack) if !text.is_empty() => stack.keep_draft(),
-            _ => state.filter = None,
+            _ => filters::remove(state, |_| true),
         },
         PromptKind::Search if !text.is_empty() => {}
         // As in a pager, an empty search repeats the last one.

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use super::navigate::{self, Destination, go_nearby};
 use crate::line::Position;
 use crate::model::Span;
-use crate::search::{Case, Lookup, Query, Search, SearchPattern, SearchScope, pattern_for};
+use crate::search::{Case, Lookup, Query, SearchPattern, SearchScope, pattern_for};
 use crate::source::LogActivity;
 use crate::tui::actions::{Action, Direction};
 use crate::tui::log::Highlight;
 use crate::tui::state::State;
+use crate::tui::state::filters::search_within;
 use crate::tui::state::search::{ActiveSearch, PendingJump};
 
 const MOST_QUEUED: usize = 100;
@@ -25,7 +26,8 @@ pub fn search(state: &mut State, text: &str, from: Option<Position>) -> Result<(
         let scope = earlier.map(|earlier| earlier.scope).unwrap_or_default();
         active = Some(ActiveSearch {
             text: text.into(),
-            search: start_search(state, pattern.clone()),
+            search: search_within(state.shared_filters(), Some(pattern.clone()), &state.waker),
+            within: state.shared_filters(),
             pattern,
             scope,
             groups: Vec::new(),
@@ -192,6 +194,8 @@ pub fn search_for_failure(state: &mut State) {
     };
     let log = &state.report().logs[finding.extent.log];
     let text = pattern_for(finding, &log.text(finding.line), log.wording());
+    // A filter would hide the failure in some runs, as if they did not have it.
+    state.filter = None;
     state.search.scope = Some(SearchScope::All);
     state.message = search(state, &text, None).err();
     remember(state, text);
@@ -240,9 +244,4 @@ pub fn compile(text: &str, invert: bool) -> Result<Arc<SearchPattern>, String> {
         ..Query::default()
     };
     Ok(Arc::new(SearchPattern::new(&query)?))
-}
-
-fn start_search(state: &State, pattern: Arc<SearchPattern>) -> Search {
-    let waker = state.waker.clone();
-    Search::start(move |_| pattern, move || waker.wake())
 }
