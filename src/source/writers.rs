@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::catalog::Writer;
-use crate::platform::processes::{self, Holder, ProcessInfo};
+use crate::platform::processes::{self, Holder, ProcessInfo, Script};
 
 /// How long the writers and their scripts must have been idle before the build is taken to be over.
 const IDLE_MOMENT: Duration = Duration::from_millis(1500);
@@ -24,7 +24,7 @@ pub struct ProcessTable {
     own_lineage: HashSet<i32>,
     taken: Instant,
     /// `processes::script_of`, or a stand-in.
-    script_of: fn(&ProcessInfo) -> Option<String>,
+    script_of: fn(&ProcessInfo) -> Option<Script>,
 }
 
 impl ProcessTable {
@@ -208,7 +208,6 @@ impl FileWriters {
 
     /// A step may be over before it can be seen. Its script then names the file, and has just begun its next command.
     fn find_script_by_name(&mut self, table: &ProcessTable, age: f64) {
-        let name = self.file.file_name().unwrap_or_default().to_string_lossy();
         let is_next_step = |process: &&ProcessInfo| {
             process.name != "whyred" && NEXT_STEP_DELAY.contains(&(age - process.seconds))
         };
@@ -217,7 +216,7 @@ impl FileWriters {
                 && script.is_shell()
                 && script.seconds > age
                 && !table.own_lineage.contains(&script.id)
-                && (table.script_of)(script).is_some_and(|text| text.contains(&*name))
+                && (table.script_of)(script).is_some_and(|script| script.names(&self.file))
             {
                 self.scripts.entry(script.id).or_default();
             }
@@ -237,6 +236,8 @@ mod tests {
     const FILE: &str = "/no/such/build.log";
     const LOGIN: i32 = 2;
     const WHYRED: i32 = 3;
+    /// A script that runs in another folder.
+    const OTHER_PROJECT: i32 = 4;
 
     /// A process's id, its parent, its group, and its name. `>` or `>>` after the name says that it holds the file.
     type Listed = (i32, i32, i32, &'static str);
@@ -279,7 +280,17 @@ mod tests {
                 WHYRED,
                 start + Duration::from_secs(seconds),
             );
-            table.script_of = |shell| (shell.id != LOGIN).then(|| "make >> build.log".to_owned());
+            table.script_of = |shell| {
+                let folder = if shell.id == OTHER_PROJECT {
+                    "/other"
+                } else {
+                    "/no/such"
+                };
+                (shell.id != LOGIN).then(|| Script {
+                    text: "make >> build.log".to_owned(),
+                    folder: folder.into(),
+                })
+            };
             let is_only_log = true;
             writers.observe(&table, 5.0 + seconds as f64, is_only_log);
             states.push(writers.writer);
@@ -352,6 +363,13 @@ mod tests {
             states(LOGIN, &[&[script, (11, 10, 10, "tail")], &[]]),
             [Unknown, Unknown]
         );
+    }
+
+    #[test]
+    fn a_script_that_writes_a_file_of_the_same_name_elsewhere_is_not_waited_for() {
+        let script = (OTHER_PROJECT, LOGIN, 10, "sh");
+        let step = (11, OTHER_PROJECT, 10, "sleep");
+        assert_eq!(states(LOGIN, &[&[script, step]]), [Unknown]);
     }
 
     #[test]

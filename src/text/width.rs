@@ -99,7 +99,9 @@ pub fn end_within(name: &str, columns: usize) -> String {
         .unwrap_or(name);
     match ends.find(|end| width(end) < columns) {
         // A file's extension or a title's last word alone is no name.
-        Some(end) if end.len() >= last_part.len().min(columns / 2) => format!("…{end}"),
+        Some(end) if end.len() >= last_part.len().min(columns / 2) => {
+            format!("…{}", end.trim_start_matches(": ").trim_start())
+        }
         _ => clip_middle(last_part, columns),
     }
 }

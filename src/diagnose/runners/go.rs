@@ -90,7 +90,7 @@ impl EventReader for Go {
 
     fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut RunnerResults) {
         let start = self.end_output(last_line, text);
-        self.add_all_unfinished(start, TestState::Unfinished, text);
+        self.add_all_unfinished(start, text);
         self.end_package(None, results);
         results.record_run(self.stream, &mut self.tally);
     }
@@ -252,12 +252,7 @@ impl Go {
 
     /// Records all tests that were running when they were cut off. A subtest may have ended, since its result waits for
     /// its parent's, so it stands for that parent.
-    fn add_all_unfinished(
-        &mut self,
-        latest: Option<JobHit>,
-        state: TestState,
-        text: &mut EventText,
-    ) {
+    fn add_all_unfinished(&mut self, latest: Option<JobHit>, text: &mut EventText) {
         if let Some(start) = latest
             && let Some(name) = text.id_of(start, None)
         {
@@ -273,7 +268,7 @@ impl Go {
         let mut running = Vec::from_iter(self.concurrent.drain());
         running.sort_by_key(|(_, start)| start.at);
         for (name, start) in running {
-            self.add_unfinished(name, start, state);
+            self.add_unfinished(name, start, TestState::Unfinished);
         }
     }
 
@@ -306,7 +301,7 @@ impl Go {
                 results.note_scope_passed(package, event.at());
             }
         } else if self.was_signalled {
-            self.add_all_unfinished(start, TestState::Failed, event.text);
+            self.add_all_unfinished(start, event.text);
         } else if let Some(start) = start
             && let Some(name) = event.text.id_of(start, None)
         {

@@ -6,6 +6,7 @@ mod unix;
 mod windows;
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -36,8 +37,25 @@ impl ProcessInfo {
     }
 }
 
-/// What a shell was told to run: its arguments, its environment, and the text of its script. Only Linux tells.
-pub fn script_of(shell: &ProcessInfo) -> Option<String> {
+/// What a shell was told to run.
+pub struct Script {
+    /// The shell's arguments, its environment, and the text of its script file.
+    pub text: String,
+    /// The shell's working directory.
+    pub folder: PathBuf,
+}
+
+impl Script {
+    /// Whether the script may mean `file`, and not just one of the same name elsewhere. The path must be canonical.
+    pub fn names(&self, file: &Path) -> bool {
+        let holds = |part: &OsStr| self.text.contains(&*part.to_string_lossy());
+        let holds_folder = || file.parent().is_some_and(|it| holds(it.as_os_str()));
+        file.file_name().is_some_and(holds) && (file.starts_with(&self.folder) || holds_folder())
+    }
+}
+
+/// `None` for an interactive shell, and on any system but Linux.
+pub fn script_of(shell: &ProcessInfo) -> Option<Script> {
     const LONGEST_SCRIPT: u64 = 1 << 20;
     let folder = Path::new("/proc").join(shell.id.to_string());
     let mut bytes = fs::read(folder.join("cmdline")).ok()?;
@@ -50,7 +68,10 @@ pub fn script_of(shell: &ProcessInfo) -> Option<String> {
     if fs::metadata(&script).is_ok_and(|file| file.is_file() && file.len() <= LONGEST_SCRIPT) {
         bytes.extend(fs::read(script).unwrap_or_default());
     }
-    Some(String::from_utf8_lossy(&bytes).into_owned())
+    Some(Script {
+        text: String::from_utf8_lossy(&bytes).into_owned(),
+        folder: fs::read_link(folder.join("cwd")).ok()?,
+    })
 }
 
 /// A file that a process has open for writing.
