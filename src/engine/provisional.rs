@@ -123,8 +123,7 @@ fn find_cause(suspects: &[Suspect], budget: u64, rules: &Arc<Rules>) -> Option<P
 impl<'a> Suspect<'a> {
     /// The output of the job's first failed step, or else the job's last lines.
     fn of(job: &'a Job, report: &'a Report) -> Option<Self> {
-        let mut spans = job.spans.iter().copied();
-        let last_span = spans.rfind(|span| !job.test_reports.contains(span));
+        let last_span = job.log_spans().next_back();
         let span = job.failed_steps().find_map(Step::output).or(last_span)?;
         let buffer = &report.logs[span.log].buffer;
         let mut lines = Lines::new(buffer.clone());

@@ -77,7 +77,6 @@ impl Position {
         }
     }
 
-    /// The span of this line alone.
     pub fn of_moment(Moment { log, line, .. }: Moment) -> Self {
         Self { log, line }
     }
@@ -87,6 +86,7 @@ impl Position {
         Moment { log, line, place }
     }
 
+    /// The span of this line alone.
     pub fn as_span(self) -> Span {
         Span {
             log: self.log,

@@ -225,12 +225,19 @@ impl Job {
 
     /// Whether a line of the job is in a step that passed, or the whole job did.
     pub fn has_passed_at(&self, log: LogId, line: u64) -> bool {
-        let has_step_passed = || {
-            self.steps_at(log, line)
-                .pop()
-                .is_some_and(|step| step.status == Status::Passed)
-        };
-        self.holds(log, line) && (self.status == Status::Passed || has_step_passed())
+        self.holds(log, line)
+            && (self.status == Status::Passed || self.is_in_passed_step(log, line))
+    }
+
+    pub fn is_in_passed_step(&self, log: LogId, line: u64) -> bool {
+        let innermost = self.steps_at(log, line).pop();
+        innermost.is_some_and(|step| step.status == Status::Passed)
+    }
+
+    /// The job's spans without its test reports.
+    pub fn log_spans(&self) -> impl DoubleEndedIterator<Item = Span> {
+        let spans = self.spans.iter().copied();
+        spans.filter(|span| !self.test_reports.contains(span))
     }
 
     /// The innermost failed steps, without those that yield to another.

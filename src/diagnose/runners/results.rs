@@ -468,7 +468,8 @@ impl RunnerResults {
 impl TestRecord {
     /// In a job or step that passed, a missing result was just not printed.
     fn is_unfinished(&self, job: &Job, job_status: Status) -> bool {
-        let has_passed = job_status == Status::Passed || is_in_passed_step(job, self.at);
+        let has_passed =
+            job_status == Status::Passed || job.is_in_passed_step(self.at.log, self.at.line);
         self.never_ended && !has_passed
     }
 
@@ -480,7 +481,7 @@ impl TestRecord {
             TestState::Retried if job_status == Status::Passed => Some(TestStatus::Flaky),
             TestState::Retried | TestState::Unfinished => {
                 let has_ended_badly = matches!(job_status, Status::Failed | Status::Cancelled);
-                let has_hung = has_ended_badly && !is_in_passed_step(job, self.at);
+                let has_hung = has_ended_badly && !job.is_in_passed_step(self.at.log, self.at.line);
                 if self.signature.is_none() && !has_hung {
                     return None;
                 }
@@ -522,9 +523,4 @@ fn joint_counts(in_logs: Counts, in_reports: Counts, results: &[TestResult]) -> 
         counts.failed = listed(TestStatus::Failed);
     }
     counts
-}
-
-fn is_in_passed_step(job: &Job, at: Position) -> bool {
-    let step = job.steps_at(at.log, at.line).pop();
-    step.is_some_and(|step| step.status == Status::Passed)
 }

@@ -8,8 +8,6 @@ use crate::rules::{Phrase, PhraseRole, Wording, has_match};
 
 /// The most lines that may follow a closing line as its `body`.
 const LONGEST_BODY: u64 = 2000;
-/// A line that is redrawn has its visible text in this many of its last bytes.
-const REDRAWN_END: u64 = 4096;
 
 pub fn has_closed(log: LogText, wording: &Wording) -> bool {
     ends_with_closing_line(log, wording) && open_tools(log, wording).is_empty()
@@ -26,13 +24,7 @@ fn ends_with_closing_line(log: LogText, wording: &Wording) -> bool {
     let mut lines = Lines::new(log.buffer.clone());
     let mut below: Vec<String> = Vec::new();
     for line in (last.saturating_sub(LONGEST_BODY) + 1..=last).rev() {
-        let bytes = lines.range(line);
-        let start = bytes.start.max(bytes.end.saturating_sub(REDRAWN_END));
-        let mut text = String::new();
-        log.envelope.text(
-            &log.buffer.read(start, (bytes.end - start) as usize),
-            &mut text,
-        );
+        let text = log.envelope.text_of_end(log.buffer, lines.range(line));
         let content = wording.prefixes.content(&text).trim_end();
         if let Some(closing) = closing_of(content, wording) {
             return below.iter().all(|text| has_match(&closing.body, text));
@@ -47,11 +39,9 @@ fn ends_with_closing_line(log: LogText, wording: &Wording) -> bool {
 /// The tools that have opened and not closed, outermost first.
 fn open_tools<'a>(log: LogText, wording: &'a Wording) -> Vec<&'a str> {
     let read = |text: &str| {
-        let phrases = (
-            wording.find(PhraseRole::Opening, text),
-            closing_of(text, wording),
-        );
-        (phrases.0.is_some() || phrases.1.is_some()).then_some(phrases)
+        let opening = wording.find(PhraseRole::Opening, text);
+        let closing = closing_of(text, wording);
+        (opening.is_some() || closing.is_some()).then_some((opening, closing))
     };
     let mut open = Vec::new();
     pieces::scan(

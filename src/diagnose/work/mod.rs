@@ -24,12 +24,7 @@ pub fn read_work(text: JobText, rules: &Rules, visit: impl FnMut(Work)) {
 
 /// The targets that began and have not ended. The last may be an estimate: all that is known is that it began last.
 pub fn unended_targets(text: JobText, rules: &Rules) -> Vec<Work> {
-    let job = text.job;
-    let mut logs = job
-        .spans
-        .iter()
-        .filter(|span| !job.test_reports.contains(span));
-    let Some(&last) = logs.next_back() else {
+    let Some(last) = text.job.log_spans().next_back() else {
         return Vec::new();
     };
     let tail = tail_of(text.logs.scanned(last.log).text, last);

@@ -12,8 +12,10 @@ mod unwrapped;
 mod wrapping;
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
+use crate::buffer::Buffer;
 use crate::line::timestamp;
 use crate::line::token::IndexSet;
 use crate::model::Time;
@@ -173,6 +175,15 @@ impl Envelope {
     /// Replaces `into` with the text that is shown and searched. See `UnwrappedLine::text`.
     pub fn text(&self, raw: &[u8], into: &mut String) {
         self.unwrap_line(raw).text(into);
+    }
+
+    /// The text of the end of a line's `bytes`, which is all that shows of a line that is redrawn.
+    pub fn text_of_end(&self, buffer: &Buffer, bytes: Range<u64>) -> String {
+        const MOST_BYTES: u64 = 4096;
+        let length = bytes.end.saturating_sub(bytes.start).min(MOST_BYTES);
+        let mut text = String::new();
+        self.text(&buffer.read(bytes.end - length, length as usize), &mut text);
+        text
     }
 
     /// Replaces `into` with the visible text, the CI's timestamp and tag included, and returns the length of those two.

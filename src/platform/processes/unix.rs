@@ -33,8 +33,14 @@ pub fn is_alive(id: u32) -> bool {
     if process::test_kill_process(pid) == Err(rustix::io::Errno::SRCH) {
         return false;
     }
-    let mut processes = list().into_iter().flatten();
-    !processes.any(|process| process.id == pid.as_raw_pid() && process.is_zombie)
+    let process = if cfg!(target_os = "linux") {
+        has_own_proc()
+            .then(|| find_in_proc(&id.to_string()))
+            .flatten()
+    } else {
+        find_with_ps(id)
+    };
+    !process.is_some_and(|process| process.is_zombie)
 }
 
 /// A process's program and arguments. Outside Linux, an argument with spaces counts as several.
@@ -51,22 +57,27 @@ pub fn command_of(process: &ProcessInfo) -> Vec<String> {
     }
 }
 
-/// `None` if `/proc` is missing, or belongs to another PID namespace.
 fn list_in_proc() -> Option<Vec<ProcessInfo>> {
-    let uptime = seconds_since_boot();
-    let own = parse_stat(&fs::read("/proc/self/stat").ok()?, uptime)?;
-    if own.id != process::getpid().as_raw_pid() {
+    if !has_own_proc() {
         return None;
     }
     let mut processes = Vec::new();
     for entry in fs::read_dir("/proc").ok()?.flatten() {
-        if entry.file_name().to_string_lossy().parse::<u32>().is_ok()
-            && let Ok(stat) = fs::read(entry.path().join("stat"))
-        {
-            processes.extend(parse_stat(&stat, uptime));
-        }
+        let name = entry.file_name();
+        let id = name.to_str().filter(|name| name.parse::<u32>().is_ok());
+        processes.extend(id.and_then(find_in_proc));
     }
     Some(processes)
+}
+
+/// False if `/proc` is missing, or belongs to another PID namespace.
+fn has_own_proc() -> bool {
+    find_in_proc("self").is_some_and(|own| own.id == process::getpid().as_raw_pid())
+}
+
+fn find_in_proc(id: &str) -> Option<ProcessInfo> {
+    let stat = fs::read(format!("/proc/{id}/stat")).ok()?;
+    parse_stat(&stat, seconds_since_boot())
 }
 
 /// A container may have a `/proc/uptime` of its own, while its processes' start times count from the machine's boot.
@@ -111,6 +122,11 @@ fn list_with_ps() -> Option<Vec<ProcessInfo>> {
     let rows = ps(&[&["-A"], &PS_COLUMNS[..]].concat())?;
     let rows = String::from_utf8_lossy(&rows);
     Some(rows.lines().filter_map(parse_ps_row).collect())
+}
+
+fn find_with_ps(id: u32) -> Option<ProcessInfo> {
+    let row = ps(&[&PS_COLUMNS[..], &["-p", &id.to_string()]].concat())?;
+    parse_ps_row(&String::from_utf8_lossy(&row))
 }
 
 /// Parses a row such as `12 Ss 1 12 01:05 make`. The session is looked up separately, since macOS's `ps` omits it.

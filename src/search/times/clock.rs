@@ -33,11 +33,7 @@ impl<'a> Clock<'a> {
     }
 
     fn is_mostly_stamped(&mut self, job: &Job) -> bool {
-        let own_spans = job
-            .spans
-            .iter()
-            .filter(|span| !job.test_reports.contains(span));
-        let Some(span) = own_spans.max_by_key(|span| span.lines()) else {
+        let Some(span) = job.log_spans().max_by_key(|span| span.lines()) else {
             return false;
         };
         let (log, lines) = self.reader(span.log);

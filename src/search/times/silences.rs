@@ -11,8 +11,6 @@ const MOST_SILENCES: usize = 100;
 const SHORTEST_SECONDS: f64 = 1.0;
 /// Stamps that are a week apart are of two clocks, or one of them has no date.
 const LONGEST_SECONDS: f64 = 7.0 * 86_400.0;
-/// How many bytes before a silence are read for the text of its line.
-const QUOTED_BYTES: u64 = 4096;
 
 pub struct Silence {
     /// The last line before the silence, and as much of it as was printed by then.
@@ -51,11 +49,8 @@ pub fn longest(
     let silence_of = |[before, after]: &[Arrival; 2]| {
         let line = lines.line_at(after.offset.saturating_sub(1));
         let bytes = lines.range(line);
-        let end = bytes.end.min(after.offset);
-        let start = bytes.start.max(end.saturating_sub(QUOTED_BYTES)).min(end);
-        let mut text = String::new();
-        log.envelope
-            .text(&log.buffer.read(start, (end - start) as usize), &mut text);
+        let printed = bytes.start..bytes.end.min(after.offset);
+        let text = log.envelope.text_of_end(&log.buffer, printed);
         Silence {
             after: Position { log: job.log, line },
             text,

@@ -2,6 +2,7 @@
 
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
+use ratatui::widgets::Clear;
 
 use super::Canvas;
 use crate::search::SearchScope;
@@ -13,7 +14,6 @@ use crate::tui::content::results::Results;
 use crate::tui::layout::parts::take_left;
 use crate::tui::state::State;
 use crate::tui::state::layers::{Prompt, PromptKind, Question};
-use ratatui::widgets::Clear;
 
 const WIDEST_PATTERN: usize = 20;
 const MOST_MESSAGE_ROWS: usize = 4;

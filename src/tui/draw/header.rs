@@ -206,23 +206,13 @@ fn add_counts(state: &State, segments: &mut Segments) {
         .map(|tests| tests.counts)
         .filter(|counts| counts.ran() > 0)
     {
-        match (counts.failed, counts.passed) {
-            (0, _) => segments.add_left(
-                &format!("{} ✓", count(counts.ran(), "test")),
-                theme.good,
-                Priority::High,
-            ),
-            (failed, None) => segments.add_left(
-                &format!("{} ✗", count(failed, "test")),
-                theme.error,
-                Priority::High,
-            ),
-            (failed, Some(_)) => segments.add_left(
-                &format!("{failed} of {} ✗", count(counts.ran(), "test")),
-                theme.error,
-                Priority::High,
-            ),
-        }
+        let all = count(counts.ran(), "test");
+        let (text, style) = match (counts.failed, counts.passed) {
+            (0, _) => (format!("{all} ✓"), theme.good),
+            (failed, None) => (format!("{} ✗", count(failed, "test")), theme.error),
+            (failed, Some(_)) => (format!("{failed} of {all} ✗"), theme.error),
+        };
+        segments.add_left(&text, style, Priority::High);
     }
     let headlines = job.diagnosis.headlines.iter();
     let warnings = headlines

@@ -81,7 +81,7 @@ fn view_facts(state: &State, view: &View, log: &Log) -> Line<'static> {
     if let Some(filter) = &state.filter {
         let span = state.filtered_span(filter, view.log, view.cursor);
         let shown = count(filter.search.count(state.report(), span), "line");
-        let label = match filter.filters() {
+        let label = match &*filter.filters {
             [only] => fit(&only.label, LONGEST_FILTER_LABEL),
             several => count(several.len(), "filter"),
         };
@@ -255,7 +255,7 @@ fn why_empty(state: &State) -> String {
         {
             "searching…"
         }
-        (Some(filter), _) if filter.filters().iter().all(Filter::is_diff) => "Nothing is new.",
+        (Some(filter), _) if filter.filters.iter().all(Filter::is_diff) => "Nothing is new.",
         (Some(_), _) => "No line matches.",
         (None, LogActivity::Deferred) if log.is_only_cached() => "reading…",
         (None, LogActivity::Deferred) => "fetching…",

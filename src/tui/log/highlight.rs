@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use ratatui::style::Style;
+
 use super::ViewContext;
 use crate::diagnose::symbols::{self, Edit};
 use crate::line::Tag;
@@ -11,7 +13,6 @@ use crate::text::{self, pattern};
 use crate::tui::colours;
 use crate::tui::styled_text::StyledText;
 use crate::tui::theme::Theme;
-use ratatui::style::Style;
 
 /// Only this many bytes of a line are searched for a location and a severity.
 const DIAGNOSTIC_START: usize = 600;

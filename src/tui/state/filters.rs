@@ -87,6 +87,7 @@ impl Filter {
 
 /// Never empty.
 pub struct FilterStack {
+    /// Oldest first.
     pub filters: Arc<[Filter]>,
     pub search: Search,
 }
@@ -98,11 +99,6 @@ impl FilterStack {
         let filters: Arc<[Filter]> = filters.into();
         let search = search_within(filters.clone(), None, waker);
         Some(Self { filters, search })
-    }
-
-    /// Oldest first.
-    pub fn filters(&self) -> &[Filter] {
-        &self.filters
     }
 
     pub fn keep_draft(&mut self) {

@@ -6,7 +6,7 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use ratatui::style::Style;
 use ratatui_textarea::{CursorMove, TextArea};
 
-use super::views::Work;
+use super::views::WorkerProgress;
 use crate::history::Cell;
 use crate::model::{Commit, Since};
 use crate::search::export::Export;
@@ -38,7 +38,7 @@ pub struct Attribution {
 /// The overlay of where a job's time went.
 pub struct TimesOverlay {
     pub cell: Cell,
-    pub work: Work,
+    pub work: WorkerProgress,
     /// `None` until the worker has first read them.
     pub times: Option<Times>,
     /// An index among the selectable rows.

@@ -423,7 +423,7 @@ impl State {
     }
 
     pub fn filters(&self) -> &[Filter] {
-        self.filter.as_ref().map_or(&[], FilterStack::filters)
+        self.filter.as_ref().map_or(&[], |stack| &stack.filters)
     }
 
     /// The selected job's lines in a log, if the view is clipped to those.

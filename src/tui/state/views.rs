@@ -55,7 +55,7 @@ impl TriageState {
 
 /// The progress of something that a worker makes from the report.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Work {
+pub enum WorkerProgress {
     /// It starts once the logs that it needs are there.
     #[default]
     Due,
@@ -67,7 +67,7 @@ pub enum Work {
 pub struct WarningsState {
     /// The run whose warnings are listed. `None` for each job's latest run.
     pub run: Option<usize>,
-    pub work: Work,
+    pub work: WorkerProgress,
     /// `None` until the first list has been read.
     pub list: Option<Warnings>,
     pub rows: Vec<WarningRow>,
@@ -139,7 +139,7 @@ impl WarningsState {
 pub struct SideBySide {
     /// The job that is compared with, and the job that was on screen.
     pub cells: [Cell; 2],
-    pub work: Work,
+    pub work: WorkerProgress,
     pub compared: Option<ComparedJobs>,
     /// The selected row.
     pub cursor: usize,
@@ -151,7 +151,7 @@ impl SideBySide {
     pub fn new(cells: [Cell; 2]) -> Self {
         Self {
             cells,
-            work: Work::Due,
+            work: WorkerProgress::Due,
             compared: None,
             cursor: 0,
             left: 0,

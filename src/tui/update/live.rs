@@ -6,14 +6,14 @@ use super::{Effect, filters, navigate, overlay, provisional, search};
 use crate::diagnose::{Unselectable, only_failed_tests};
 use crate::engine::{Report, Update};
 use crate::history::Cell;
-use crate::model::{self, DiagnosedJob, Partial, Status};
+use crate::model::{DiagnosedJob, Partial, Status, Work};
 use crate::render::{job_rows, waiting};
 use crate::search::times::waiting::silent_seconds;
 use crate::source::{LogActivity, STANDARD_INPUT};
 use crate::tui::actions::{Action, Pane};
 use crate::tui::content::failures;
 use crate::tui::log::View;
-use crate::tui::state::views::Work;
+use crate::tui::state::views::WorkerProgress;
 use crate::tui::state::{BuildState, Placement, SilenceKey, State, UnfinishedWork};
 
 /// Messages with this prefix are cleared when the build ends.
@@ -82,8 +82,8 @@ fn carry_over_selections(state: &mut State, old: &Report) {
     state.panes.tests.is_fresh = false;
     state.panes.triage.made_for = None;
     state.panes.matrix.by_trouble = job_rows::by_trouble(&report.runs);
-    if state.panes.warnings.work == Work::Done {
-        state.panes.warnings.work = Work::Due;
+    if state.panes.warnings.work == WorkerProgress::Done {
+        state.panes.warnings.work = WorkerProgress::Due;
     }
     state.picked = state
         .picked
@@ -109,8 +109,8 @@ fn keep_same_jobs_side_by_side(state: &mut State, old: &Report) {
         .map(|cell| same_job(old, cell, &state.analysis.report))
     {
         [Some(other), Some(own)] => {
-            if view.work == Work::UnderWay && view.cells != [other, own] {
-                view.work = Work::Due;
+            if view.work == WorkerProgress::UnderWay && view.cells != [other, own] {
+                view.work = WorkerProgress::Due;
             }
             view.cells = [other, own];
         }
@@ -123,8 +123,8 @@ fn keep_times_on_same_job(state: &mut State, old: &Report) {
     let (report, selected) = (state.analysis.report.clone(), state.cell);
     if let Some(shown) = overlay::times_overlay(state) {
         let cell = same_job(old, shown.cell, &report).unwrap_or(selected);
-        if shown.work == Work::Done || shown.cell != cell {
-            shown.work = Work::Due;
+        if shown.work == WorkerProgress::Done || shown.cell != cell {
+            shown.work = WorkerProgress::Due;
         }
         shown.cell = cell;
     }
@@ -165,7 +165,7 @@ pub fn note_waiting(state: &mut State) -> Option<Effect> {
     let report = state.analysis.report.clone();
     let job = report.runs.job(state.cell)?;
     // The banner names a test that crashed.
-    let is_news = |work: &model::Work| {
+    let is_news = |work: &Work| {
         job.cause()
             .is_none_or(|cause| !cause.targets.contains(&work.name))
     };
@@ -200,7 +200,7 @@ pub fn note_waiting(state: &mut State) -> Option<Effect> {
     request
 }
 
-pub fn set_unfinished(state: &mut State, silence: SilenceKey, list: Vec<model::Work>) {
+pub fn set_unfinished(state: &mut State, silence: SilenceKey, list: Vec<Work>) {
     if let Some(known) = &mut state.unfinished
         && known.silence == silence
     {

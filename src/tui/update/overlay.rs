@@ -12,12 +12,12 @@ use crate::tui::layout::parts::{OverlayParts, inside};
 use crate::tui::layout::{Layout, layout};
 use crate::tui::state::State;
 use crate::tui::state::layers::{Attribution, OverlayKind, TimesOverlay};
-use crate::tui::state::views::Work;
+use crate::tui::state::views::WorkerProgress;
 
 pub fn show_times(state: &mut State) {
     state.open_overlay(OverlayKind::Times(TimesOverlay {
         cell: state.cell,
-        work: Work::Due,
+        work: WorkerProgress::Due,
         times: None,
         selected: 0,
     }));
@@ -48,10 +48,13 @@ pub fn needed_logs(state: &State) -> Vec<LogId> {
 pub fn request_times(state: &mut State) -> Option<Effect> {
     let report = state.analysis.report.clone();
     let shown = times_overlay(state)?;
-    if shown.work != Work::Due || !report.complete || report.runs.job(shown.cell).is_none() {
+    if shown.work != WorkerProgress::Due
+        || !report.complete
+        || report.runs.job(shown.cell).is_none()
+    {
         return None;
     }
-    shown.work = Work::UnderWay;
+    shown.work = WorkerProgress::UnderWay;
     Some(Effect::FindTimes(shown.cell))
 }
 
@@ -88,7 +91,11 @@ pub fn set_times(state: &mut State, cell: Cell, times: Times, is_stale: bool) {
     if let Some(shown) = times_overlay(state)
         && shown.cell == cell
     {
-        shown.work = if is_stale { Work::Due } else { Work::Done };
+        shown.work = if is_stale {
+            WorkerProgress::Due
+        } else {
+            WorkerProgress::Done
+        };
         shown.times = Some(times);
     }
 }

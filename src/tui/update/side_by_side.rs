@@ -12,7 +12,7 @@ use crate::tui::actions::{Action, Direction, Move, Pane};
 use crate::tui::content::matrix;
 use crate::tui::layout::layout;
 use crate::tui::state::State;
-use crate::tui::state::views::{ComparedJobs, SideBySide, Work};
+use crate::tui::state::views::{ComparedJobs, SideBySide, WorkerProgress};
 
 pub fn toggle_pick(state: &mut State) {
     let Some(name) = state.job().map(|job| job.name.clone()) else {
@@ -74,10 +74,10 @@ pub fn request(state: &mut State) -> Option<Effect> {
     let is_read = |log: LogId| report.logs[log].activity != LogActivity::Deferred;
     let are_logs_read = report.complete && needed_logs(state).into_iter().all(is_read);
     let view = state.side_by_side.as_mut()?;
-    if view.work != Work::Due || !are_logs_read {
+    if view.work != WorkerProgress::Due || !are_logs_read {
         return None;
     }
-    view.work = Work::UnderWay;
+    view.work = WorkerProgress::UnderWay;
     Some(Effect::CompareJobs(view.cells))
 }
 
@@ -85,7 +85,7 @@ pub fn set_compared(state: &mut State, compared: ComparedJobs) {
     if let Some(view) = &mut state.side_by_side
         && view.cells == compared.cells
     {
-        view.work = Work::Done;
+        view.work = WorkerProgress::Done;
         view.compared = Some(compared);
         to_cause(state);
     }

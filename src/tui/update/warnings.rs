@@ -7,7 +7,7 @@ use crate::model::LogId;
 use crate::search::warnings::{Warnings, earlier_runs};
 use crate::tui::actions::Pane;
 use crate::tui::state::State;
-use crate::tui::state::views::{WarningRowKind, WarningsState, Work};
+use crate::tui::state::views::{WarningRowKind, WarningsState, WorkerProgress};
 
 /// The pane lists the warnings of the run on screen, or of each job's latest run if that is one.
 pub fn prepare(state: &mut State) {
@@ -47,11 +47,11 @@ pub fn needed_logs(state: &State) -> Vec<LogId> {
 
 /// One list is read at a time, however fast a live build's reports come.
 pub fn request(state: &mut State) -> Option<Effect> {
-    let is_due = state.panes.warnings.work == Work::Due && state.report().complete;
+    let is_due = state.panes.warnings.work == WorkerProgress::Due && state.report().complete;
     if !is_due || !state.panes.is_shown_by_user(Pane::Warnings) {
         return None;
     }
-    state.panes.warnings.work = Work::UnderWay;
+    state.panes.warnings.work = WorkerProgress::UnderWay;
     let run = state.panes.warnings.run;
     Some(Effect::FindWarnings {
         run,
@@ -63,7 +63,11 @@ pub fn request(state: &mut State) -> Option<Effect> {
 pub fn set_list(state: &mut State, run: Option<usize>, list: Warnings, is_stale: bool) {
     let warnings = &mut state.panes.warnings;
     if warnings.run == run {
-        warnings.work = if is_stale { Work::Due } else { Work::Done };
+        warnings.work = if is_stale {
+            WorkerProgress::Due
+        } else {
+            WorkerProgress::Done
+        };
         warnings.set_list(list);
     }
 }
