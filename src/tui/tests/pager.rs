@@ -1,10 +1,14 @@
 //! Marks, jumps, stacked filters, highlights and saving.
 
 use std::fs;
+use std::sync::Arc;
+use std::time::Duration;
 
 use ratatui::style::Color;
 
 use super::{Driver, ESC, chatter};
+use crate::search::{AllFilters, LineFilter};
+use crate::tui::state::filters::{Filter, FilterKind, FilterStack};
 use crate::tui::update::Effect;
 
 const SAVE: &str = "\x13";
@@ -235,4 +239,20 @@ fn a_search_keeps_to_the_lines_that_the_filters_show() {
         .shows(" 41 / 60 ")
         .keys("&\r")
         .shows("/1: 15 matches");
+}
+
+#[test]
+fn nothing_is_saved_while_a_filter_is_still_being_made() {
+    let mut driver = with_error();
+    let never_ready = |is_cancelled: &dyn Fn() -> bool| -> Arc<dyn LineFilter> {
+        while !is_cancelled() {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        Arc::new(AllFilters(Vec::new()))
+    };
+    let filter = Filter::prepared_by(FilterKind::NotMatching, "slow".into(), never_ready);
+    driver.state.filter = FilterStack::new(vec![filter], &driver.state.waker);
+    driver.saves_as("early.txt");
+    assert!(!driver.folder.path().join("early.txt").exists());
+    assert!(driver.state.message.is_some());
 }
