@@ -16,10 +16,11 @@ jobs:
       matrix:
         include:
           # An old system, so that the binary runs with an old C library too.
-          - { os: ubuntu-22.04, target: x86_64-unknown-linux-gnu, binary: whyred }
+          - { os: ubuntu-latest, container: "almalinux:8", target: x86_64-unknown-linux-gnu, binary: whyred }
           - { os: macos-latest, target: aarch64-apple-darwin, binary: whyred }
           - { os: windows-latest, target: x86_64-pc-windows-msvc, binary: whyred.exe }
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     defaults:
       run:
         shell: bash
@@ -27,6 +28,12 @@ jobs:
       TARGET: ${{ matrix.target }}
       BINARY: ${{ matrix.binary }}
     steps:
+      - name: Equip the container
+        if: matrix.container
+        run: |
+          dnf install -y gcc git make tar
+          curl --proto '=https' --tlsv1.2 -sSf https://sh.rustup.rs | sh -s -- -y --default-toolchain none
+          echo "$HOME/.cargo/bin" >> "$GITHUB_PATH"
       - uses: actions/checkout@v4
       - name: Install Rust
         run: rustup toolchain install stable --profile minimal --target "$TARGET"

@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
-use super::args::GlobalArgs;
+use super::args::{GlobalArgs, Recorded};
 use super::config::Config;
 use super::follow::{self, Bell};
 use super::warn;
-use crate::engine::{self, Engine, EngineSettings, Input, Report};
+use crate::engine::{self, Choices, Engine, EngineSettings, Input, Report};
 use crate::platform::signals::Signal;
 use crate::platform::terminal;
 use crate::remote;
@@ -18,30 +18,36 @@ use crate::rules::Rules;
 use crate::source::checkout::LocalCheckout;
 use crate::source::record::{DAMAGED, RunStore, StoredRun, this_directory};
 use crate::source::{self, BaseInput, BaseWanted, Catalog, FetchPassing, Limits};
+use crate::text::secrets::mask;
 use crate::tui::RequestedLine;
 
 /// Without rules, the engine only works out runs and jobs.
-pub fn engine(global: &GlobalArgs, rules: Option<Rules>) -> Engine {
+pub fn engine(global: &GlobalArgs, rules: Option<Rules>, choices: Choices) -> Engine {
     Engine::new(EngineSettings {
         rules: rules.map(Arc::new),
         grouping: global.grouping,
         checkout: Some(LocalCheckout::current()),
+        choices,
     })
 }
 
 /// Reads and diagnoses all inputs.
-pub fn read(arguments: &[OsString], global: &GlobalArgs) -> Result<Report> {
+pub fn read(arguments: &[OsString], global: &GlobalArgs, choices: Choices) -> Result<Report> {
     let rules = Config::load()?.rules;
-    read_with(engine(global, Some(rules)), arguments, global)
+    read_with(engine(global, Some(rules), choices), arguments, global)
 }
 
 /// Reads only the runs and jobs where possible, which is faster.
-pub fn read_undiagnosed(arguments: &[OsString], global: &GlobalArgs) -> Result<Report> {
+pub fn read_undiagnosed(
+    arguments: &[OsString],
+    global: &GlobalArgs,
+    choices: Choices,
+) -> Result<Report> {
     // The rules are needed to tell that a followed build has ended.
     if global.follow {
-        return read(arguments, global);
+        return read(arguments, global, choices);
     }
-    read_with(engine(global, None), arguments, global)
+    read_with(engine(global, None, choices), arguments, global)
 }
 
 fn read_with(mut engine: Engine, arguments: &[OsString], global: &GlobalArgs) -> Result<Report> {
@@ -56,9 +62,10 @@ fn read_with(mut engine: Engine, arguments: &[OsString], global: &GlobalArgs) ->
 pub fn read_until_signal(
     arguments: &[OsString],
     global: &GlobalArgs,
+    choices: Choices,
     fail_fast: bool,
 ) -> Result<(Report, Option<Signal>)> {
-    let mut engine = engine(global, Some(Config::load()?.rules));
+    let mut engine = engine(global, Some(Config::load()?.rules), choices);
     let (catalog, _) = open(arguments, global, FetchPassing::Now)?;
     let may_be_live = global.follow || catalog.read(|contents| contents.has_stream);
     let signal = may_be_live.then(|| follow::stop_on_signal(&catalog));
@@ -138,6 +145,29 @@ pub fn open(
     Ok((catalog, named_line))
 }
 
+/// The arguments with which another command reads the same input. `None` for a pipe, and for a URL with a secret in it.
+pub fn reopening(arguments: &[OsString], global: &GlobalArgs) -> Option<Vec<String>> {
+    if arguments.is_empty() {
+        let which = match global.recorded {
+            Some(Recorded::All) => "all".to_owned(),
+            Some(Recorded::Command(number)) => number.to_string(),
+            None if terminal::is_input_piped() => return None,
+            None => "1".to_owned(),
+        };
+        return Some(vec!["--recorded".to_owned(), which]);
+    }
+    let word_for = |argument: &OsString| {
+        let is_lasting = match parse(argument).0 {
+            Input::Stdin => false,
+            Input::Path(path) => path.is_file() || path.is_dir(),
+            Input::Url(url) => mask(&url) == url,
+            Input::Here(_) => true,
+        };
+        Some(argument.to_str().filter(|_| is_lasting)?.to_owned())
+    };
+    arguments.iter().map(word_for).collect()
+}
+
 /// Parses `build.log`, `build.log:412`, `-`, `@main` or a URL. An existing file wins over a line number or an `@`.
 fn parse(argument: &OsString) -> (Input, Option<u64>) {
     let text = argument.to_string_lossy();
@@ -211,17 +241,25 @@ fn open_default(
         return Ok(Some(Input::Stdin));
     }
     let commands = recorded_commands(catalog)?;
-    // Recorded commands are numbered from 1.
-    if let Some(index) = global.recorded.unwrap_or(1).checked_sub(1)
-        && let Some(runs) = commands.get(index)
-    {
-        for run in runs {
-            run.open(catalog);
+    match global.recorded.unwrap_or(Recorded::Command(1)) {
+        Recorded::All if commands.is_empty() => {
+            bail!("no command is recorded in this directory; `whyred run -- COMMAND` records one")
         }
-        return Ok(None);
-    }
-    if let Some(number) = global.recorded {
-        bail!("no command {number} is recorded in this directory; `whyred runs` lists them");
+        Recorded::All => {
+            StoredRun::open_latest(&commands, catalog);
+            return Ok(None);
+        }
+        Recorded::Command(number) => {
+            if let Some(runs) = number.checked_sub(1).and_then(|index| commands.get(index)) {
+                runs.iter().for_each(|run| run.open(catalog));
+                return Ok(None);
+            }
+            if global.recorded.is_some() {
+                bail!(
+                    "no command {number} is recorded in this directory; `whyred runs` lists them"
+                );
+            }
+        }
     }
     if passing == FetchPassing::OnDemand && remote::has_remote() {
         return Ok(Some(Input::Here(String::new())));

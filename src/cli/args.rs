@@ -1,11 +1,13 @@
 //! The command line.
 
 use std::ffi::OsString;
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use clap::{ArgAction, Args, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint};
 
-use crate::engine::Grouping;
+use crate::engine::{Choices, Grouping};
+use crate::model::Span;
 use crate::render::Format;
 use crate::source::Limits;
 
@@ -15,11 +17,13 @@ Examples:
   whyred build.log:412              open it at a line
   whyred logs.zip                   open a whole run as a matrix
   whyred try1.log try2.log          compare reruns
-  whyred @                          this branch's runs on GitHub or GitLab, against its base
+  whyred @                          this branch's runs on its forge, against its base
   whyred https://github.com/OWNER/REPO/pull/12
   make 2>&1 | whyred                watch a build
   whyred run -- cargo test          run a build, watch it and keep its history
   whyred run --watch -- pytest      the same, again on each save
+  whyred run --quiet -- pytest      only what fails now, for a script or a coding agent
+  whyred show --test test_total     one test's output, from that run
   whyred report --format json build.log
   whyred report --triage runs/      what to fix first in a long history
   whyred grep -i timeout runs/
@@ -73,9 +77,9 @@ pub struct GlobalArgs {
     /// The same, with any input as the base: a file, a URL, @main
     #[arg(long, global = true, value_name = "OTHER", value_hint = ValueHint::AnyPath)]
     pub against: Option<OsString>,
-    /// Open the recorded runs of this command, by its number in `whyred runs`
-    #[arg(long, global = true, value_name = "N")]
-    pub recorded: Option<usize>,
+    /// Open the recorded runs of this command, by its number in `whyred runs`; `all` is the latest run of each, as a job
+    #[arg(long, global = true, value_name = "N", value_parser = recorded)]
+    pub recorded: Option<Recorded>,
     /// Ring the terminal's bell and send its notification at a live build's first error, and at its end
     #[arg(long, global = true)]
     pub bell: bool,
@@ -102,12 +106,42 @@ pub struct GlobalArgs {
     pub max_nesting: usize,
 }
 
+#[derive(Clone, Copy)]
+pub enum Recorded {
+    /// Counts from 1.
+    Command(usize),
+    All,
+}
+
+/// The jobs and the run to keep.
+#[derive(Args, Default)]
+pub struct OnlyArgs {
+    /// Only the jobs of this name, or else those whose names hold this text or regular expression; may be repeated
+    #[arg(long, value_name = "PATTERN")]
+    pub job: Vec<String>,
+    /// Only this run: its number as reports show it, its name, or `last`
+    #[arg(long, value_name = "N")]
+    pub run: Option<String>,
+}
+
+impl OnlyArgs {
+    pub fn choices(&self) -> Choices {
+        Choices {
+            jobs: self.job.clone(),
+            run: self.run.clone(),
+            exit_status: None,
+        }
+    }
+}
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Run a build, watch it, and keep its log for comparison with the next
     Run(RunArgs),
     /// Print the causes, jobs and failures
     Report(ReportArgs),
+    /// Print a range of lines, a step or a test's output: numbered, as the explorer shows them, with secrets masked
+    Show(ShowArgs),
     /// Search the visible text of every job and run
     #[command(disable_help_flag = true, args_override_self = true)]
     Grep(GrepArgs),
@@ -123,6 +157,18 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct RunArgs {
+    /// Do not show the command's output: print only what fails now, or one line if it passed
+    #[arg(short, long)]
+    pub quiet: bool,
+    /// The form of the report [default: text]
+    #[arg(long)]
+    pub format: Option<Format>,
+    /// The most bytes that a text or Markdown report may take [default with --quiet: 2000 for text]
+    #[arg(long, value_name = "BYTES", value_parser = size)]
+    pub budget: Option<u64>,
+    /// Write the report to this file, anew after each run
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub output: Option<PathBuf>,
     /// Run the command again whenever a source file is saved
     #[arg(short, long)]
     pub watch: bool,
@@ -165,7 +211,7 @@ pub struct ReportArgs {
     /// With -f: report at the first failed job, without waiting for the others
     #[arg(long)]
     pub fail_fast: bool,
-    /// The most bytes that the Markdown report may take. What is worth least is left out
+    /// The most bytes that a text or Markdown report may take. What is worth least is left out
     #[arg(long, value_name = "BYTES", value_parser = size, conflicts_with = "table")]
     pub budget: Option<u64>,
     /// Also show in full the failures that no job's latest run has, and cut no table short
@@ -174,6 +220,28 @@ pub struct ReportArgs {
     /// Show the evidence for each claim, which rule matched each error, and why it ranks where it does
     #[arg(long)]
     pub explain: bool,
+    /// The exit status of the command whose log this is. It decides whether the job failed
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    pub exit_status: Option<i64>,
+    #[command(flatten)]
+    pub only: OnlyArgs,
+    #[command(flatten)]
+    pub inputs: InputArgs,
+}
+
+#[derive(Args)]
+pub struct ShowArgs {
+    /// Only these lines: A-B, A- or one number
+    #[arg(long, group = "part", value_name = "A-B", value_parser = lines)]
+    pub lines: Option<RangeInclusive<u64>>,
+    /// The steps of this name, or else those whose names hold this text or regular expression
+    #[arg(long, group = "part", value_name = "PATTERN")]
+    pub step: Option<String>,
+    /// The output of the test with this id, or else of those whose ids hold this text or regular expression
+    #[arg(long, group = "part", value_name = "ID")]
+    pub test: Option<String>,
+    #[command(flatten)]
+    pub only: OnlyArgs,
     #[command(flatten)]
     pub inputs: InputArgs,
 }
@@ -233,6 +301,8 @@ pub struct GrepArgs {
     /// Leave out the run and the job
     #[arg(short = 'h', long)]
     pub no_filename: bool,
+    #[command(flatten)]
+    pub only: OnlyArgs,
     /// Accepted for grep's sake: line numbers are always printed
     #[arg(short = 'n', long, short_aliases = ['E', 'r'], hide = true, action = ArgAction::Count)]
     line_number: u8,
@@ -287,6 +357,29 @@ pub enum Shell {
     Powershell,
     /// The man page
     Man,
+}
+
+fn recorded(text: &str) -> Result<Recorded, &'static str> {
+    if text == "all" {
+        return Ok(Recorded::All);
+    }
+    let number = text
+        .parse()
+        .map_err(|_| "give a number from `whyred runs`, or `all`")?;
+    Ok(Recorded::Command(number))
+}
+
+fn lines(text: &str) -> Result<RangeInclusive<u64>, &'static str> {
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    let last = if last.is_empty() {
+        Ok(Span::FAR)
+    } else {
+        last.parse()
+    };
+    match (first.parse(), last) {
+        (Ok(first), Ok(last)) if (1..=last).contains(&first) => Ok(first..=last),
+        _ => Err("a range is such as 10-20, 10- or 10, and lines count from 1"),
+    }
 }
 
 fn size(text: &str) -> Result<u64, &'static str> {

@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::analyse;
 use super::args::{DiffArgs, GlobalArgs};
 use crate::buffer::blocks::Block;
-use crate::engine::{Log, Report, stop_if};
+use crate::engine::{Choices, Log, Report, stop_if};
 use crate::history::Cell;
 use crate::model::{Role, Span};
 use crate::render::attribution;
@@ -19,8 +19,8 @@ use crate::search::diff::{DiffSide, NewLineFilter};
 use crate::search::setup_diff::SetupDiff;
 
 pub fn run(args: &DiffArgs, global: &GlobalArgs, paint: Paint, out: &mut dyn Write) -> Result<u8> {
-    let before = analyse::read(slice::from_ref(&args.before), global)?;
-    let after = analyse::read(slice::from_ref(&args.after), global)?;
+    let before = analyse::read(slice::from_ref(&args.before), global, Choices::default())?;
+    let after = analyse::read(slice::from_ref(&args.after), global, Choices::default())?;
     let differs = match write_differences(&before, &after, paint, out) {
         // Only differences are written, so there was one.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => true,

@@ -11,7 +11,7 @@ use super::analyse;
 use super::args::GlobalArgs;
 use super::config::Config;
 use crate::buffer::arrivals;
-use crate::engine::Report;
+use crate::engine::{Choices, Report};
 use crate::history::Cell;
 use crate::model::{Status, StatusFrom};
 use crate::render::paint::{Paint, TextStyle};
@@ -33,6 +33,7 @@ pub struct ExplorerInput {
     pub line: Option<RequestedLine>,
     pub build: Option<Arc<LocalBuild>>,
     pub reruns_on_save: bool,
+    pub on_report: tui::ReportHook,
 }
 
 pub fn run(
@@ -48,6 +49,7 @@ pub fn run(
         line,
         build: None,
         reruns_on_save: false,
+        on_report: Box::new(|_| ()),
     };
     explore(input, config, global, paint, out)
 }
@@ -69,8 +71,9 @@ pub fn explore(
         },
         line: input.line,
         build: input.build,
+        on_report: input.on_report,
     };
-    let engine = analyse::engine(global, Some(config.rules))
+    let engine = analyse::engine(global, Some(config.rules), Choices::default())
         .with_run_cache(config.cache_key)
         .with_look_ahead(LONG_SCAN);
     match tui::explore(engine, input.catalog, options)? {

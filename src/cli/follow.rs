@@ -59,8 +59,15 @@ pub fn stop_on_signal(catalog: &Arc<Catalog>) -> Arc<OnceLock<Signal>> {
 /// Reads until the jobs end, or with `fail_fast` until one has failed.
 pub fn until_over(engine: &mut Engine, catalog: &Arc<Catalog>, fail_fast: bool, bell: &mut Bell) {
     explain_long_wait(catalog.clone());
+    let mut told = None;
     engine.watch(catalog, |update| {
         bell.ring_for(&update.report);
+        // A rate limit may keep the build from being read for an hour. Each poll meanwhile gives the same notice.
+        if let Some(notice) = &update.sources.notice
+            && told.replace(notice.clone()).as_ref() != Some(notice)
+        {
+            warn(notice);
+        }
         stop_if(is_over(&update) || (fail_fast && has_failed_job(&update.report)))
     });
     catalog.stop();

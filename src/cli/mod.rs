@@ -11,7 +11,9 @@ mod grep;
 mod report;
 mod rules;
 mod run;
+mod run_report;
 mod runs;
+mod show;
 
 use std::ffi::OsStr;
 use std::io::{self, BufWriter, Write};
@@ -77,6 +79,7 @@ fn dispatch(cli: Cli, out: &mut dyn Write) -> Result<u8> {
     }
     match command {
         Command::Report(args) => report::run(&args, global, paint, out),
+        Command::Show(args) => show::run(&args, global, paint, out),
         Command::Grep(args) => grep::run(&args, global, paint, out),
         Command::Diff(args) => diff::run(&args, global, paint, out),
         Command::Run(args) => run::run(args, global, paint, out),

@@ -6,8 +6,10 @@ use anyhow::{Result, bail};
 
 use super::analyse;
 use super::args::{GlobalArgs, ReportArgs};
+use crate::engine::Choices;
 use crate::render::paint::Paint;
 use crate::render::{self, Format, ReportOptions, Subject};
+use crate::source::checkout::LocalCheckout;
 
 pub fn run(
     args: &ReportArgs,
@@ -15,8 +17,10 @@ pub fn run(
     paint: Paint,
     out: &mut dyn Write,
 ) -> Result<u8> {
-    if args.budget.is_some() && args.format != Format::Markdown {
-        bail!("--budget is for --format markdown");
+    check_budget(args.budget, args.format)?;
+    let is_brief = args.format == Format::Text && args.budget.is_some();
+    if is_brief && (args.all || args.explain) {
+        bail!("a text report within --budget has no room for --all or --explain");
     }
     let tables = [
         (args.tests, "--tests", Subject::Tests),
@@ -25,18 +29,31 @@ pub fn run(
         (args.warnings, "--warnings", Subject::Warnings),
     ];
     let table = tables.into_iter().find(|&(is_asked, _, _)| is_asked);
+    let is_list = matches!(args.format, Format::Quickfix | Format::Github);
     if let Some((_, flag, _)) = table
-        && args.format == Format::Quickfix
+        && is_list
     {
         bail!("{flag} is for --format text, markdown or json");
+    }
+    if args.exit_status.is_some() && global.follow {
+        bail!("--exit-status is for a finished log, and not for one that -f follows");
     }
     if args.fail_fast && !global.follow {
         bail!("--fail-fast is for a build that -f follows");
     }
-    let (report, signal) = analyse::read_until_signal(&args.inputs.inputs, global, args.fail_fast)?;
+    let choices = Choices {
+        exit_status: args.exit_status,
+        ..args.only.choices()
+    };
+    let (report, signal) =
+        analyse::read_until_signal(&args.inputs.inputs, global, choices, args.fail_fast)?;
     // Notes go to standard error, since an editor would take one in the list for an entry.
-    if args.format == Format::Quickfix {
+    if is_list {
         analyse::warn_of_unread(&report);
+    }
+    let mut reopening = analyse::reopening(&args.inputs.inputs, global).filter(|_| is_brief);
+    if let (Some(words), Some(run)) = (&mut reopening, &args.only.run) {
+        words.extend(["--run".to_owned(), run.clone()]);
     }
     let options = ReportOptions {
         format: args.format,
@@ -44,6 +61,9 @@ pub fn run(
         all: args.all,
         explain: args.explain,
         budget: args.budget,
+        is_brief,
+        reopening,
+        checkout: Some(LocalCheckout::current()),
         paint,
     };
     // A closed pipe must not change the exit status.
@@ -66,4 +86,11 @@ pub fn run(
     } else {
         Ok(0)
     }
+}
+
+pub fn check_budget(budget: Option<u64>, format: Format) -> Result<()> {
+    if budget.is_some() && !matches!(format, Format::Text | Format::Markdown) {
+        bail!("--budget is for --format text or markdown");
+    }
+    Ok(())
 }

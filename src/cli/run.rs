@@ -1,6 +1,6 @@
 //! `whyred run`
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
@@ -10,16 +10,14 @@ use super::args::{GlobalArgs, RunArgs};
 use super::config::Config;
 use super::explore::{ExplorerInput, explore};
 use super::follow::{self, Bell};
+use super::run_report::{RunReporter, newest_ended_log};
 use super::{analyse, warn};
-use crate::engine::{Engine, Report, stop_if};
-use crate::model::{LogId, Status};
+use crate::engine::{Choices, Engine, Report, stop_if};
 use crate::platform::signals::{self, Signal};
 use crate::render::paint::Paint;
-use crate::render::text;
-use crate::source::build::{self, LocalBuild, Watch};
+use crate::source::build::{BuildSettings, Echo, LocalBuild, Watch};
 use crate::source::record::{Retention, RunRecord, RunStore, this_directory};
 use crate::source::{self, Catalog, FetchPassing};
-use crate::text::sanitized;
 use crate::tui;
 
 const USUAL_COLUMNS: u16 = 120;
@@ -35,12 +33,18 @@ pub fn run(args: RunArgs, global: &GlobalArgs, paint: Paint, out: &mut dyn Write
     open_earlier_runs(&record, &catalog);
     analyse::open_against(&catalog, BASE_ORDER, global, FetchPassing::Now)?;
 
-    let is_interactive = tui::is_available();
+    let mut reporter = RunReporter::new(&args, global, paint)?;
+    let is_interactive = !reporter.wants_standard_output() && tui::is_available();
     let reruns_on_save = args.watch || !args.watch_path.is_empty();
     let watch = reruns_on_save
-        .then(|| Watch::new(&args.watch_path))
+        .then(|| Watch::new(&args.watch_path, args.output.as_deref()))
         .transpose()?;
-    let build = LocalBuild::new(catalog.clone(), settings(args, is_interactive));
+    let echo = if is_interactive {
+        Echo::None
+    } else {
+        reporter.echo()
+    };
+    let build = LocalBuild::new(catalog.clone(), settings(args, is_interactive, echo));
     if !is_interactive {
         pass_on_signals(build.clone(), catalog.clone(), reruns_on_save);
     }
@@ -53,6 +57,7 @@ pub fn run(args: RunArgs, global: &GlobalArgs, paint: Paint, out: &mut dyn Write
 
     if is_interactive {
         let input = ExplorerInput {
+            on_report: keep_file_fresh(reporter, catalog.clone()),
             catalog,
             line: None,
             build: Some(build.clone()),
@@ -66,10 +71,11 @@ pub fn run(args: RunArgs, global: &GlobalArgs, paint: Paint, out: &mut dyn Write
         explored?;
         return Ok(status);
     }
-    let mut engine = analyse::engine(global, Some(config.rules)).with_run_cache(config.cache_key);
+    let mut engine = analyse::engine(global, Some(config.rules), Choices::default())
+        .with_run_cache(config.cache_key);
     let mut bell = Bell::new(global.bell);
     if reruns_on_save {
-        report_each_run(&mut engine, &catalog, &mut bell, paint, out);
+        report_each_run(&mut engine, &catalog, &mut bell, &mut reporter, out);
         return Ok(build.end());
     }
     if bell.is_on() {
@@ -78,8 +84,25 @@ pub fn run(args: RunArgs, global: &GlobalArgs, paint: Paint, out: &mut dyn Write
     }
     let finished = engine.finish(&catalog)?;
     // The command's status stands even if nobody reads the report.
-    let _ = text::write_latest(&finished, paint, out);
-    Ok(build.status())
+    let written = reporter.write_file(&finished, &catalog);
+    let _ = reporter.print(&finished, out);
+    match (build.status(), written) {
+        (0, written) => written.map(|()| 0),
+        (status, written) => {
+            written.unwrap_or_else(|error| warn(&format!("{error:#}")));
+            Ok(status)
+        }
+    }
+}
+
+fn keep_file_fresh(mut reporter: RunReporter, catalog: Arc<Catalog>) -> tui::ReportHook {
+    Box::new(move |report| {
+        if reporter.has_new_run(report)
+            && let Err(error) = reporter.write_file(report, &catalog)
+        {
+            catalog.notice(format!("{error:#}"));
+        }
+    })
 }
 
 fn open_earlier_runs(record: &RunRecord, catalog: &Catalog) {
@@ -94,12 +117,13 @@ fn open_earlier_runs(record: &RunRecord, catalog: &Catalog) {
     }
 }
 
-fn settings(args: RunArgs, is_interactive: bool) -> build::BuildSettings {
-    let mut settings = build::BuildSettings {
+fn settings(args: RunArgs, is_interactive: bool, echo: Echo) -> BuildSettings {
+    let shows_on_terminal = !args.quiet && io::stdout().is_terminal();
+    let mut settings = BuildSettings {
         command: args.command,
         retention: None,
-        echo: !is_interactive,
-        columns: USUAL_COLUMNS,
+        echo,
+        columns: shows_on_terminal.then_some(USUAL_COLUMNS),
     };
     if !args.no_record {
         settings.retention = Some(Retention {
@@ -109,7 +133,7 @@ fn settings(args: RunArgs, is_interactive: bool) -> build::BuildSettings {
     }
     // Tools cut their progress lines to fit, and the explorer's margins take some columns.
     if is_interactive && let Ok((columns, _)) = crossterm::terminal::size() {
-        settings.columns = columns.saturating_sub(MARGIN_COLUMNS).max(FEWEST_COLUMNS);
+        settings.columns = Some(columns.saturating_sub(MARGIN_COLUMNS).max(FEWEST_COLUMNS));
     }
     settings
 }
@@ -141,10 +165,9 @@ fn report_each_run(
     engine: &mut Engine,
     catalog: &Catalog,
     bell: &mut Bell,
-    paint: Paint,
+    reporter: &mut RunReporter,
     out: &mut dyn Write,
 ) {
-    let mut reported = None;
     let mut named = None;
     let mut notices = 0;
     engine.watch(catalog, |update| {
@@ -158,39 +181,33 @@ fn report_each_run(
             notices = update.sources.notice_count;
             warn(notice);
         }
-        let ended = newest_ended_log(&update.report);
-        if ended.is_none() {
+        if newest_ended_log(&update.report).is_none() {
             return ControlFlow::Continue(());
         }
         let mut written = Ok(());
-        if ended != reported {
-            reported = ended;
+        if reporter.has_new_run(&update.report) {
             named = None;
-            written = write_report_and_prompt(&update.report, paint, out);
+            written = report_and_prompt(&update.report, catalog, reporter, out);
         }
         if let Some(ignored) = &update.sources.ignored_changes
             && named.as_ref() != Some(ignored)
         {
             named = Some(ignored.clone());
-            written =
-                writeln!(out, "No new run: {}.\n", sanitized(ignored)).and_then(|()| out.flush());
+            written = reporter.remark(&format!("No new run: {ignored}."), out);
         }
         stop_if(written.is_err())
     });
 }
 
-fn write_report_and_prompt(report: &Report, paint: Paint, out: &mut dyn Write) -> io::Result<()> {
-    text::write_latest(report, paint, out)?;
-    writeln!(out, "\nWaiting for a save; Ctrl-C ends this.\n")?;
-    out.flush()
-}
-
-/// The log of the newest run. `None` while that run goes on, or if another has just replaced it.
-fn newest_ended_log(report: &Report) -> Option<LogId> {
-    let job = report.runs.last()?.jobs.first()?;
-    let source = &report.logs[job.log].source;
-    let later_logs = &report.logs[job.log + 1..];
-    let is_newest = later_logs.iter().all(|log| log.source != *source);
-    let has_ended = report.complete && job.status != Status::Running;
-    (has_ended && is_newest && source == build::OUTPUT).then_some(job.log)
+fn report_and_prompt(
+    report: &Report,
+    catalog: &Catalog,
+    reporter: &mut RunReporter,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    if let Err(error) = reporter.write_file(report, catalog) {
+        warn(&format!("{error:#}"));
+    }
+    reporter.print(report, out)?;
+    reporter.remark("Waiting for a save; Ctrl-C ends this.", out)
 }

@@ -40,7 +40,7 @@ pub use facts::Facts;
 pub use link::Baseline;
 pub use reproduce::{Unselectable, add_commands, only_failed_tests};
 pub use runners::{
-    ANY_RUNNER, RunnerId, RunnerSummary, TargetOutcome, TargetOutcomes, read_test_times,
+    ANY_RUNNER, RunnerId, RunnerSummary, TargetOutcome, TargetOutcomes, find_tests, read_test_times,
 };
 pub use target_outcomes::{TargetIndex, WantedTargets, outcomes_of};
 pub use warnings::{Warning, read_warnings};

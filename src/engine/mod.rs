@@ -2,6 +2,7 @@
 
 mod annotate;
 mod arrange;
+mod choices;
 mod diagnoses;
 mod job_cache;
 pub mod log;
@@ -44,6 +45,7 @@ use run_cache::Part;
 use scan::Scan;
 
 pub use arrange::Grouping;
+pub use choices::Choices;
 pub use log::Log;
 pub use report::{Report, ShownFinding, muted_notes};
 pub use run_cache::CacheKey;
@@ -98,6 +100,7 @@ pub struct EngineSettings {
     pub grouping: Option<Grouping>,
     /// Where the findings' files are looked for.
     pub checkout: Option<LocalCheckout>,
+    pub choices: Choices,
 }
 
 pub struct Engine {
@@ -111,6 +114,8 @@ pub struct Engine {
     diagnoser: Diagnoser,
     observer: Observer,
     path_resolver: Option<PathResolver>,
+    /// Why the `Choices` do not fit the latest report. Logs that are still to come may change that.
+    misfit: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -143,6 +148,7 @@ impl Engine {
             recorded: RecordedRuns::default(),
             diagnoser: Diagnoser::default(),
             observer: Observer::default(),
+            misfit: None,
         }
     }
 
@@ -171,7 +177,11 @@ impl Engine {
             }
             while !self.advance(&contents, u64::MAX) {}
             if contents.running_sources == 0 || contents.is_abandoned {
-                return Ok(self.last_report(&contents));
+                let report = self.last_report(&contents);
+                if let Some(misfit) = &self.misfit {
+                    bail!("{misfit}");
+                }
+                return Ok(report);
             }
         }
     }
@@ -370,16 +380,28 @@ impl Engine {
         if kind == ReportKind::Listing && report.named.is_none() {
             leave_out_old_runs(&mut arranged.runs, &mut report.logs);
         }
+        self.misfit = self
+            .settings
+            .choices
+            .apply_exit_status(&mut arranged.runs)
+            .err();
         let runs = Runs::new(arranged.runs);
         if concludes {
             self.conclude(&mut report, runs, &rules, kind);
         } else {
-            report.runs = runs.diagnosed(|job| DiagnosedJob {
+            report.runs = self.narrowed(runs.diagnosed(|job| DiagnosedJob {
                 job,
                 diagnosis: Diagnosis::default(),
-            });
+            }));
         }
         report
+    }
+
+    fn narrowed(&mut self, runs: Runs) -> Runs {
+        self.settings.choices.narrow(runs).unwrap_or_else(|misfit| {
+            self.misfit = Some(misfit);
+            Runs::default()
+        })
     }
 
     /// Diagnoses the jobs, and compares them to get their history.
@@ -387,7 +409,11 @@ impl Engine {
         let logs = &mut report.logs;
         redraws::restore_errors(logs, &runs);
         let is_cached = self.is_watched && kind != ReportKind::Last;
-        let (mut runs, outside_jobs) = self.diagnoser.diagnose(logs, runs, rules, is_cached);
+        let (runs, mut outside_jobs) = self.diagnoser.diagnose(logs, runs, rules, is_cached);
+        let mut runs = self.narrowed(runs);
+        if self.settings.choices.narrows() {
+            outside_jobs.clear();
+        }
         if let Some(path_resolver) = &mut self.path_resolver {
             runs.jobs_mut().for_each(|job| path_resolver.add_paths(job));
         }

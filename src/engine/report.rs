@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
 use super::arrange::Grouping;
 use super::log::Log;
@@ -12,9 +13,10 @@ use super::run_cache::Part;
 use crate::diagnose::{Facts, Warning, read_warnings, unended_targets};
 use crate::history::{self, Cell, History, Runs};
 use crate::model::{
-    DiagnosedJob, Failure, Finding, Job, Kind, LogId, Problem, Run, Status, Target, Work,
+    DiagnosedJob, Failure, Finding, Frame, Job, Kind, LogId, Problem, Run, Status, Target, Work,
 };
 use crate::rules::JobText;
+use crate::source::preview::PreviewRequest;
 use crate::text::count;
 
 #[derive(Default)]
@@ -93,6 +95,22 @@ impl Report {
         unfinished
     }
 
+    /// The request to read a frame's source, as the job built it.
+    pub fn preview_request(&self, cell: Cell, frame: &Frame) -> Option<PreviewRequest> {
+        let (run, job) = (self.runs.get(cell.run)?, self.runs.job(cell)?);
+        let started_here = run.started.filter(|_| job.local.is_some());
+        let since_1970 = started_here.and_then(|started| Duration::try_from_secs_f64(started).ok());
+        Some(PreviewRequest {
+            file: frame.location.file.clone(),
+            path: frame.location.path.clone(),
+            line: frame.location.line?,
+            function: frame.function.clone(),
+            is_own: frame.is_own,
+            commit: run.commit.clone().filter(|_| run.changes.is_none()),
+            built_here_at: since_1970.and_then(|time| SystemTime::UNIX_EPOCH.checked_add(time)),
+        })
+    }
+
     pub fn text_of<'a>(&'a self, job: &'a Job) -> JobText<'a> {
         let logs = &self.logs;
         JobText { job, logs }
@@ -116,6 +134,12 @@ impl Report {
         let newest_red = self.runs.red_jobs().map(|(cell, _)| cell.run).max();
         let newest_failed = newest_red.or(self.runs.iter().rposition(has_failed));
         self.opening_in(newest_failed.unwrap_or(newest))
+    }
+
+    /// Like `opening`, but never a job that a later run has replaced.
+    pub fn present_opening(&self) -> Option<Cell> {
+        let present = self.opening().filter(|&cell| self.runs.is_current(cell));
+        present.or_else(|| self.opening_in(self.runs.len().checked_sub(1)?))
     }
 
     /// A job's cause. If the base has that too, an error that the base lacks is preferred.

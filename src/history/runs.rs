@@ -55,12 +55,6 @@ impl<J> Deref for Runs<J> {
 }
 
 impl Runs<Job> {
-    pub fn new(runs: Vec<Run>) -> Self {
-        let index = RunIndex::new(&runs).into();
-        let runs = runs.into();
-        Self { runs, index }
-    }
-
     /// Calls `diagnose` on each job, in the order of `cells`.
     pub fn diagnosed(mut self, mut diagnose: impl FnMut(Job) -> DiagnosedJob) -> Runs {
         let mut runs = Vec::new();
@@ -74,6 +68,12 @@ impl Runs<Job> {
 }
 
 impl<J: Borrow<Job>> Runs<J> {
+    pub fn new(runs: Vec<Run<J>>) -> Self {
+        let index = RunIndex::new(&runs).into();
+        let runs = runs.into();
+        Self { runs, index }
+    }
+
     /// Looks up a cell that may come from an earlier report.
     pub fn job(&self, cell: Cell) -> Option<&J> {
         self.get(cell.run)?.jobs.get(cell.job)
@@ -138,6 +138,15 @@ impl<J: Borrow<Job>> Runs<J> {
     /// `None` if runs are shown by their positions instead of a CI's numbers.
     pub fn shown_numbers(&self) -> Option<&RunNumbers> {
         self.index.numbers.as_ref()
+    }
+
+    /// The CI's number of a run that is not the base's, or else its position from 1.
+    pub fn number_of(&self, run: usize) -> String {
+        let own_run = run.saturating_sub(self.base_runs());
+        match self.shown_numbers() {
+            Some(numbers) => numbers.whole(own_run).to_owned(),
+            None => (own_run + 1).to_string(),
+        }
     }
 
     /// The lines of a log that belong to jobs, in order.
@@ -352,12 +361,12 @@ struct JobRow {
 }
 
 impl RunIndex {
-    fn new(runs: &[Run]) -> Self {
+    fn new<J: Borrow<Job>>(runs: &[Run<J>]) -> Self {
         let own_runs = &runs[runs.partition_point(Run::is_base)..];
         let jobs = runs.iter().flat_map(|run| &run.jobs);
         let mut index = Self {
             numbers: RunNumbers::of(own_runs),
-            spans: Vec::with_capacity(jobs.map(|job| job.spans.len()).sum()),
+            spans: Vec::with_capacity(jobs.map(|job| job.borrow().spans.len()).sum()),
             ..Self::default()
         };
         let mut row_of_key = HashMap::new();
@@ -365,7 +374,7 @@ impl RunIndex {
             index.row_of.push(Vec::new());
             for (job, key) in run.job_keys().into_iter().enumerate() {
                 let row = *row_of_key.entry(key).or_insert(index.rows.len());
-                index.add(Cell { run: position, job }, &run.jobs[job], row);
+                index.add(Cell { run: position, job }, run.jobs[job].borrow(), row);
             }
         }
         index.spans.sort();
@@ -397,7 +406,7 @@ pub struct RunNumbers {
 
 impl RunNumbers {
     /// `None` unless the runs have distinct numbers, and those are not simply 1, 2, 3.
-    pub fn of(runs: &[Run]) -> Option<Self> {
+    pub fn of<J>(runs: &[Run<J>]) -> Option<Self> {
         let numbers = runs.iter().map(|run| run.shown_number.clone());
         let numbers: Vec<String> = numbers.collect::<Option<_>>()?;
         let mut with_positions = numbers.iter().zip(1..);

@@ -76,6 +76,8 @@ pub struct StepLog {
     /// Orders the job's steps.
     pub number: u64,
     pub step: String,
+    /// See `Step::yields`.
+    pub yields: bool,
     /// The CI's verdict on the whole job.
     pub verdict: Option<Status>,
 }

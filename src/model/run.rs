@@ -386,6 +386,16 @@ impl Span {
         }
     }
 
+    /// The lines that both spans have, if any.
+    pub fn shared_with(self, other: Self) -> Option<Self> {
+        let shared = Self {
+            log: self.log,
+            first: self.first.max(other.first),
+            last: self.last.min(other.last),
+        };
+        (self.log == other.log && shared.lines() > 0).then_some(shared)
+    }
+
     pub fn lines(&self) -> u64 {
         (self.last + 1).saturating_sub(self.first)
     }

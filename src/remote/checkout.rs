@@ -5,13 +5,12 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use url::Url;
 
-use super::http::settings;
-use super::http::urls::{host, with_path};
-use super::registry::{USER_TOKEN_SOURCES, forges};
-use super::service::{Address, Branch, Change, DEFAULT_BRANCH_NAMES, Forge, TokenSources};
+use super::git_remote::{ForgeProject, GitRemote, HostLookups, ssh_host};
+use super::http::HttpClient;
+use super::registry::{self, USER_TOKEN_SOURCES, forges};
+use super::service::{Address, Branch, Change, DEFAULT_BRANCH_NAMES};
 use crate::model::is_commit;
-use crate::source::git::git_text;
-use crate::text::pattern;
+use crate::source::git::{git_text, why_no_checkout};
 
 pub struct Resolved {
     pub address: Box<dyn Address>,
@@ -30,13 +29,10 @@ pub fn has_remote() -> bool {
     !remotes().is_empty()
 }
 
-/// `name` is the text after the `@`.
-pub fn resolve(name: &str) -> Result<Resolved> {
-    if git(&["rev-parse", "--git-dir"]).is_none() {
-        bail!(
-            "this is no git checkout, or git is not installed; \
-             go to a checkout, or give a build's URL"
-        );
+/// `name` is the text after the `@`. `http` may ask a server which service it runs, and must hold no token.
+pub fn resolve(name: &str, http: &HttpClient) -> Result<Resolved> {
+    if let Some(why) = why_no_checkout() {
+        bail!("{why}; go to a checkout, or give a build's URL");
     }
     let remotes = remotes();
     let mut remote = default_remote(&remotes)?;
@@ -62,9 +58,9 @@ pub fn resolve(name: &str) -> Result<Resolved> {
     if is_number && has_remote_named("upstream", &remotes) {
         remote = "upstream".into();
     }
-    let project = project_of(&remote)?;
+    let project = project_of(&remote, http)?;
     if let Change::Branch(branch) = &mut change {
-        branch.related = related_projects(&project, &remotes);
+        branch.related = related_projects(&project, &remotes, http);
     }
     let server = project.root.clone();
     let address = project
@@ -105,11 +101,11 @@ fn default_remote(remotes: &[String]) -> Result<String> {
 }
 
 /// The paths of the checkout's other projects on the server of `project`.
-fn related_projects(project: &ForgeProject, remotes: &[String]) -> Vec<String> {
+fn related_projects(project: &ForgeProject, remotes: &[String], http: &HttpClient) -> Vec<String> {
     let mut paths = Vec::new();
     for remote in ["upstream", "origin"] {
         if has_remote_named(remote, remotes)
-            && let Ok(other) = project_of(remote)
+            && let Ok(other) = project_of(remote, http)
             && other.root == project.root
             && other.path != project.path
         {
@@ -204,101 +200,16 @@ fn change_on_server(local: &str, remote: &str) -> Change {
     named_branch(tracked.to_owned())
 }
 
-fn project_of(remote: &str) -> Result<ForgeProject> {
+fn project_of(remote: &str, http: &HttpClient) -> Result<ForgeProject> {
     let url = git(&["remote", "get-url", "--", remote]).unwrap_or(remote.to_owned());
+    let lookups = HostLookups {
+        tokens: &USER_TOKEN_SOURCES,
+        ssh_host: &ssh_host,
+        ask_server: &|root| registry::ask_server(http, root),
+    };
     match GitRemote::parse(&url) {
-        Some(parsed) => parsed.project(&USER_TOKEN_SOURCES),
+        Some(parsed) => parsed.project(&lookups),
         None => bail!("this checkout's remote is a folder, not a server; give a build's URL"),
-    }
-}
-
-struct GitRemote {
-    /// A guess for an SSH remote, whose port is not the API's.
-    server: Url,
-    is_ssh: bool,
-    path: String,
-}
-
-struct ForgeProject {
-    forge: &'static dyn Forge,
-    root: Url,
-    /// The project's path, such as `OWNER/REPO`.
-    path: String,
-}
-
-impl GitRemote {
-    /// `None` for a remote on this machine.
-    fn parse(remote: &str) -> Option<Self> {
-        let mut remote = remote.to_owned();
-        // Matches: "git@host.example:owner/repo.git"
-        let scp_form = pattern!(r"^(?:[^@/]+@)?([^:/]{2,}):([^/].*|/[^/].*)$");
-        if let Some(captures) = scp_form.captures(&remote) {
-            remote = format!("ssh://{}/{}", &captures[1], &captures[2]);
-        }
-        let url = Url::parse(&remote).ok()?;
-        let is_ssh = !["http", "https"].contains(&url.scheme());
-        let git_host = url.host_str().filter(|name| !name.is_empty())?;
-        let server = match forges().find_map(|forge| forge.web_host(git_host)) {
-            Some(web_host) => settings::server(web_host)?,
-            None if is_ssh => settings::server(git_host)?,
-            None => Url::parse(&url.origin().ascii_serialization()).ok()?,
-        };
-        let path = url
-            .path()
-            .trim_matches('/')
-            .trim_end_matches(".git")
-            .to_owned();
-        Some(Self {
-            server,
-            is_ssh,
-            path,
-        })
-    }
-
-    /// A remote does not say which service it is. The user's variables decide, then the host's name, then a login.
-    fn project(&self, sources: &TokenSources) -> Result<ForgeProject> {
-        for forge in forges() {
-            let variables = forge.server_variables().iter();
-            let mut settings = variables.filter_map(|name| (sources.env)(name));
-            if let Some(root) = settings.find_map(|setting| self.root_named_by(&setting)) {
-                return Ok(self.project_under(forge, root));
-            }
-        }
-        let name = host(&self.server);
-        let by_name = forges().find(|forge| forge.is_known_host(name));
-        let by_login = || forges().find(|forge| forge.is_logged_in(name, sources));
-        if let Some(forge) = by_name.or_else(by_login) {
-            return Ok(self.project_under(forge, self.server.clone()));
-        }
-        let setting = settings::setting_for(&self.server);
-        let variables = forges().filter_map(|forge| forge.server_variables().first());
-        let choices: Vec<_> = variables
-            .map(|variable| format!("{variable}={setting}"))
-            .collect();
-        let choices = choices.join(" or ");
-        bail!("cannot tell which service {name} is; set {choices}, or give a build's URL")
-    }
-
-    fn root_named_by(&self, setting: &str) -> Option<Url> {
-        let named = settings::server(setting)?;
-        if self.is_ssh && named.host() == self.server.host() {
-            Some(named)
-        } else if settings::names_origin(setting, &self.server) {
-            Some(with_path(&self.server, named.path()))
-        } else {
-            None
-        }
-    }
-
-    /// An HTTP remote's path starts with the server's own prefix.
-    fn project_under(&self, forge: &'static dyn Forge, root: Url) -> ForgeProject {
-        let prefix = format!("{}/", root.path().trim_matches('/'));
-        let mut path = self.path.as_str();
-        if !self.is_ssh {
-            path = path.strip_prefix(&prefix).unwrap_or(path);
-        }
-        let path = path.to_owned();
-        ForgeProject { forge, root, path }
     }
 }
 
@@ -323,7 +234,12 @@ fn commit_of(name: &str) -> Option<String> {
 
 /// The branch that a name such as `HEAD` points to.
 fn symbolic_ref(name: &str) -> Option<String> {
-    git(&["symbolic-ref", "--quiet", "--short", name])
+    // `--short` would keep `heads/` before a branch that is named like a tag.
+    let full = git(&["symbolic-ref", "--quiet", name])?;
+    let short = ["refs/heads/", "refs/remotes/"]
+        .iter()
+        .find_map(|start| full.strip_prefix(start));
+    short.map(str::to_owned)
 }
 
 fn is_on_remote(remote: &str, branch: &str) -> bool {
@@ -333,54 +249,4 @@ fn is_on_remote(remote: &str, branch: &str) -> bool {
 fn remotes() -> Vec<String> {
     let listed = git(&["remote"]).unwrap_or_default();
     listed.lines().map(str::to_owned).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn project(remote: &str) -> String {
-        let env = |name: &str| match name {
-            "GITLAB_HOST" => Some("https://corp.example:8443/git".into()),
-            "GH_HOST" => Some("code.example".into()),
-            _ => None,
-        };
-        let sources = TokenSources {
-            env: &env,
-            cli: &|_, _| None,
-        };
-        match GitRemote::parse(remote).map(|remote| remote.project(&sources)) {
-            Some(Ok(project)) => format!("{:?} {} {}", project.forge, project.root, project.path),
-            Some(Err(error)) => error.to_string(),
-            None => "local".into(),
-        }
-    }
-
-    #[test]
-    fn each_form_of_a_remote_leads_to_its_project() {
-        for remote in [
-            "git@github.com:o/r.git",
-            "https://u:p@github.com/o/r/",
-            "ssh://git@ssh.github.com:443/o/r.git",
-        ] {
-            assert_eq!(project(remote), "GitHub https://github.com/ o/r");
-        }
-        for remote in [
-            "ssh://git@corp.example:2222/a/b/c.git",
-            "https://corp.example:8443/git/a/b/c.git",
-        ] {
-            assert_eq!(
-                project(remote),
-                "GitLab https://corp.example:8443/git a/b/c"
-            );
-        }
-        assert_eq!(
-            project("code.example:o/r"),
-            "GitHub https://code.example/ o/r"
-        );
-        assert!(project("git@other.example:o/r").contains("set GH_HOST=other.example or"));
-        for remote in ["/srv/r.git", "../r", "file:///srv/r", r"C:\repos\r"] {
-            assert_eq!(project(remote), "local", "{remote}");
-        }
-    }
 }

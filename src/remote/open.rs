@@ -11,7 +11,7 @@ use super::http::{
     AuthToken, Download, Expected, Fault, FaultKind, HttpClient, ServerAccess, settings, urls,
 };
 use super::registry::{self, USER_TOKEN_SOURCES};
-use super::service::{Address, ByteBudget};
+use super::service::{Address, ByteBudget, Listing};
 use super::session::RemoteSession;
 use super::session::connections::{Connection, Connections};
 use crate::provider::layout;
@@ -49,8 +49,7 @@ pub fn open_url(
         let Some(address) = registry::recognise(&input.url, &settings::variable) else {
             return input.download();
         };
-        let fallback = address.fallback_url(&input.url);
-        input.read_run(&*address, fallback, None)
+        input.read_page(&*address)
     });
     Ok(())
 }
@@ -59,7 +58,8 @@ pub fn open_url(
 pub fn open_here(catalog: &Arc<Catalog>, input_index: usize, name: String, options: SourceOptions) {
     catalog.spawn_source(vec![input_index], move |catalog| {
         let label = format!("@{name}");
-        let resolved = checkout::resolve(&name).context(label.clone())?;
+        let anonymous = HttpClient::new(catalog.clone(), ServerAccess::default(), None);
+        let resolved = checkout::resolve(&name, &anonymous).context(label.clone())?;
         let input = RemoteInput {
             catalog: catalog.clone(),
             input_index,
@@ -67,7 +67,9 @@ pub fn open_here(catalog: &Arc<Catalog>, input_index: usize, name: String, optio
             url: resolved.server,
             options,
         };
-        input.read_run(&*resolved.address, None, resolved.branch)
+        let (primary, listing) = input.list(&*resolved.address);
+        let listing = listing.context(input.label.clone())?;
+        input.read_run(&*resolved.address, primary, listing, resolved.branch)
     });
 }
 
@@ -86,27 +88,53 @@ impl RemoteInput {
         self.read_plain(download)
     }
 
+    fn list(&self, address: &dyn Address) -> (Connection, Result<Listing, Fault>) {
+        let http = self.connect(address.access(&USER_TOKEN_SOURCES));
+        let budget = ByteBudget::new(self.options.limits.expanded);
+        let mut connection = Connection::new(address, http, budget);
+        let listing = connection.ci.list();
+        (connection, listing)
+    }
+
+    /// A URL's form may be that of another service than its server's, so the server is asked if its API is not there.
+    fn read_page(self, address: &dyn Address) -> Result<()> {
+        let (mut primary, mut listing) = self.list(address);
+        let mut asked = None;
+        if listing
+            .as_ref()
+            .is_err_and(|fault| fault.kind == FaultKind::NotFound)
+        {
+            asked =
+                registry::recognise_by_asking(&self.connect(ServerAccess::default()), &self.url);
+        }
+        if let Some(asked) = &asked {
+            (primary, listing) = self.list(&**asked);
+        }
+        let address = asked.as_deref().unwrap_or(address);
+        match listing {
+            Ok(listing) => self.read_run(address, primary, listing, None),
+            Err(fault) => {
+                let fallback = address.fallback_url(&urls::without_login(&self.url));
+                self.fall_back(&primary.logs.http, fallback, fault)
+            }
+        }
+    }
+
     fn read_run(
         mut self,
         address: &dyn Address,
-        fallback: Option<Url>,
+        primary: Connection,
+        listing: Listing,
         local_branch: Option<String>,
     ) -> Result<()> {
-        let http = self.connect(address.access(&USER_TOKEN_SOURCES));
         if self.options.base == BaseWanted::OfChanges && !address.is_change() {
             self.options.base = BaseWanted::No;
         }
-        let budget = ByteBudget::new(self.options.limits.expanded);
-        let mut primary = Connection::new(address, http.clone(), budget);
-        let listing = match primary.ci.list() {
-            Ok(listing) => listing,
-            Err(fault) => return self.fall_back(&http, fallback, fault),
-        };
         if let (Some(branch), Some(pushed)) = (&local_branch, &listing.pushed)
             && let Some(note) = checkout::note_of_unpushed(branch, pushed)
         {
             self.catalog.notice(note.clone());
-            http.remark(&self.label, note);
+            primary.logs.http.remark(&self.label, note);
         }
         let connections = Connections::new(primary, self.url);
         let session = RemoteSession::new(connections, self.input_index, self.options);

@@ -6,15 +6,16 @@ use std::time::Duration;
 
 use url::Url;
 
-use super::http::ServerAccess;
 use super::http::settings::{self, EnvLookup};
-use super::http::urls::without_login;
+use super::http::urls::{self, with_path, without_login};
+use super::http::{HttpClient, ServerAccess};
 use super::service::{Address, DOWNLOAD_REMEDY, Forge, Service, TokenSources};
 
 /// The first service to claim a URL or a git remote wins.
 const SERVICES: &[&dyn Service] = &[
     &super::buildbot::Buildbot,
     &super::azure::Azure,
+    &super::gitea::Gitea,
     &super::github::GitHub,
     &super::gitlab::GitLab,
     &super::jenkins::Jenkins,
@@ -35,6 +36,23 @@ pub fn recognise(url: &Url, env: EnvLookup) -> Option<Box<dyn Address>> {
         .iter()
         .filter_map(|service| service.recognise(&url, env));
     matches.min_by_key(|address| address.is_weak_match())
+}
+
+/// The forge that the server at `root` says it is. A host whose name already tells is not asked.
+pub fn ask_server(http: &HttpClient, root: &Url) -> Option<&'static dyn Forge> {
+    if forges().any(|forge| forge.is_known_host(urls::host(root))) {
+        return None;
+    }
+    forges().find(|forge| forge.is_running_at(http, root))
+}
+
+/// Reads `url` as a page of the forge that its server says it is. Forges have some forms of page in common.
+pub fn recognise_by_asking(http: &HttpClient, url: &Url) -> Option<Box<dyn Address>> {
+    let url = without_login(url);
+    let root = with_path(&url, "");
+    let forge = ask_server(http, &root)?;
+    let variable = *forge.server_variables().first()?;
+    forge.recognise(&url, &|name| (name == variable).then(|| root.to_string()))
 }
 
 /// The URL to fetch for a plain download, without any login.
@@ -356,6 +374,34 @@ mod tests {
     }
 
     #[test]
+    fn a_gitea_token_goes_only_to_the_server_that_is_named_with_it() {
+        let named = "GITEA_TOKEN=a GITEA_HOST=corp.example FORGEJO_TOKEN=b FORGEJO_SERVER_URL=https://codeberg.org";
+        let request = |server: &str, variables| sent(&format!("{server}/o/r/pulls/1"), variables);
+        assert_eq!(
+            request("https://corp.example", named).unwrap(),
+            "https://corp.example token a"
+        );
+        assert_eq!(
+            request("https://codeberg.org", named).unwrap(),
+            "https://codeberg.org token b"
+        );
+        for other in [
+            "http://corp.example",
+            "https://corp.example:8443",
+            "https://gitea.com",
+        ] {
+            assert_eq!(request(other, named), None, "{other}");
+        }
+        assert_eq!(
+            request(
+                "https://codeberg.org",
+                "GITEA_TOKEN=a FORGEJO_TOKEN=b GH_TOKEN=c"
+            ),
+            None
+        );
+    }
+
+    #[test]
     fn a_plain_url_gets_a_token_only_from_its_own_ci() {
         let all = "GH_TOKEN=a GITLAB_TOKEN=b \
                JENKINS_URL=https://ci.example/j JENKINS_USER_ID=u JENKINS_API_TOKEN=t";
@@ -367,7 +413,16 @@ mod tests {
             sent("https://api.github.com/repos/o/r/x", all).unwrap(),
             "https://api.github.com token a"
         );
+        assert!(
+            sent(
+                "https://dev.azure.com/o/p/_apis/build/builds/1/logs/2",
+                "AZURE_DEVOPS_EXT_PAT=a"
+            )
+            .is_some()
+        );
         for path in [
+            "o/_apis/x",
+            "api/v1/repos/o/r",
             "build.log",
             "job/a/1/",
             "api/v3/repos/o/r",

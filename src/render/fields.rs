@@ -60,11 +60,20 @@ pub struct FieldValue {
 impl Field {
     /// All values in one row, such as `pip (line 1), docker (line 12)`.
     pub fn joined(&self) -> String {
+        self.first(usize::MAX)
+    }
+
+    /// The first `most` values in one row, and how many more there are.
+    pub fn first(&self, most: usize) -> String {
         let with_line = |value: &FieldValue| match value.line {
             Some(line) => format!("{} (line {line})", value.text),
             None => value.text.clone(),
         };
-        Vec::from_iter(self.values.iter().map(with_line)).join(", ")
+        let mut parts = Vec::from_iter(self.values.iter().take(most).map(with_line));
+        if self.count > parts.len() {
+            parts.push(format!("and {} more", self.count - parts.len()));
+        }
+        parts.join(", ")
     }
 }
 

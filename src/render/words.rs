@@ -36,6 +36,21 @@ pub fn history_of(failure: &Failure) -> Option<&'static str> {
     Some(history(failure.claims.history?, failure.claims.is_current))
 }
 
+/// Such as `Cause (compile)`. `finding` is the one that is shown for the failure.
+pub fn failure_label(failure: &Failure, finding: &Finding) -> String {
+    let label = if finding.guess {
+        "Best guess".into()
+    } else if failure.is_cause {
+        format!("Cause ({})", failure.kind.word())
+    } else {
+        format!("Error ({})", failure.kind.word())
+    };
+    if failure.claims.is_current {
+        return label;
+    }
+    format!("Earlier {}", label.to_lowercase())
+}
+
 /// Empty if there is only one run.
 pub fn history_of_test(report: &Report, row: &TestRow) -> &'static str {
     let word = |claim| history(claim, report.runs.is_current(row.cell));
@@ -253,11 +268,12 @@ pub fn heading_width(report: &Report) -> usize {
 
 /// Such as `#41` where runs go by their CI's numbers, and else `3`.
 fn run_number(runs: &Runs, run: usize) -> String {
-    let own_run = run.saturating_sub(runs.base_runs());
-    match runs.shown_numbers() {
-        Some(numbers) => format!("#{}", numbers.whole(own_run)),
-        None => (own_run + 1).to_string(),
-    }
+    let sign = if runs.shown_numbers().is_some() {
+        "#"
+    } else {
+        ""
+    };
+    format!("{sign}{}", runs.number_of(run))
 }
 
 /// Such as `#41`, `run 3`, or the base's name.

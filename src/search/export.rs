@@ -8,8 +8,8 @@ use super::LineFilter;
 use crate::buffer::Lines;
 use crate::engine::{Log, Report};
 use crate::model::{LogId, Span};
-use crate::text::sanitized;
 use crate::text::secrets::Masker;
+use crate::text::{defused, sanitized};
 
 /// Secrets are sought in this many lines at once.
 const BATCH_LINES: usize = 10_000;
@@ -23,8 +23,17 @@ pub struct Export {
     pub selection: Option<RangeInclusive<u64>>,
     pub filter: Option<Arc<dyn LineFilter>>,
     pub context_lines: u64,
-    /// The lines are written byte for byte, and not as visible text with its secrets masked.
-    pub is_raw: bool,
+    pub form: ExportForm,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ExportForm {
+    /// Byte for byte.
+    Raw,
+    /// The visible text, with its secrets masked.
+    Clean,
+    /// Clean, each line after its number, and without the lines that later output painted over.
+    Numbered,
 }
 
 #[derive(Default)]
@@ -48,13 +57,14 @@ impl Export {
             let end = first + BATCH_LINES as u64;
             let batch = Vec::from_iter(std::iter::from_fn(|| numbers.next_if(|&line| line < end)));
             exported.lines += batch.len() as u64;
-            if self.is_raw {
+            if self.form == ExportForm::Raw {
                 for line in batch {
                     out.write_all(&whole_line(log, &mut lines, line))?;
                     out.write_all(b"\n")?;
                 }
             } else {
-                exported.has_masked |= write_masked(log, &mut lines, &batch, &mut masker, out)?;
+                exported.has_masked |=
+                    write_masked(log, &mut lines, &batch, self.form, &mut masker, out)?;
             }
         }
         out.flush()?;
@@ -112,6 +122,7 @@ fn write_masked(
     log: &Log,
     lines: &mut Lines,
     chosen: &[u64],
+    form: ExportForm,
     masker: &mut Masker,
     out: &mut dyn Write,
 ) -> io::Result<bool> {
@@ -126,10 +137,15 @@ fn write_masked(
         let texts =
             Vec::from_iter((first..=near[near.len() - 1] + OVERLAP_LINES as u64).map(text_of));
         let masked = masker.mask_lines(&Vec::from_iter(texts.iter().map(String::as_str)));
-        for index in near.iter().map(|line| (line - first) as usize) {
+        for &line in near {
+            let index = (line - first) as usize;
             has_masked |= masked[index] != texts[index];
-            let parts = Vec::from_iter(masked[index].split('\t').map(sanitized));
-            writeln!(out, "{}", parts.join("\t"))?;
+            let text = Vec::from_iter(masked[index].split('\t').map(sanitized)).join("\t");
+            if form == ExportForm::Clean {
+                writeln!(out, "{text}")?;
+            } else if log.overwritten.around(line).is_none() {
+                writeln!(out, "{}", defused(&format!("{line}| {text}")).trim_end())?;
+            }
         }
     }
     Ok(has_masked)

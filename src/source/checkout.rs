@@ -3,7 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use super::git::{git, git_text};
+use super::{file_name, is_hidden};
 use crate::model::Location;
+use crate::text::pattern;
 
 const MOST_FILES_SEARCHED: usize = 300_000;
 
@@ -29,7 +32,8 @@ impl LocalCheckout {
     }
 
     pub fn at(folder: &Path) -> Self {
-        let working_directory = folder.canonicalize().unwrap_or(folder.to_owned());
+        // The standard library gives `\\?\C:\` on Windows, which many editors refuse.
+        let working_directory = dunce::canonicalize(folder).unwrap_or(folder.to_owned());
         let root = working_directory
             .ancestors()
             .find(|above| above.join(".git").exists());
@@ -57,12 +61,23 @@ impl LocalCheckout {
 
     /// The real path of a file, relative to the root. `None` if it resolves to outside the checkout or into `.git`.
     pub fn path_from_root(&self, path: &Path) -> Option<PathBuf> {
-        let real = path.canonicalize().ok()?;
+        let real = dunce::canonicalize(path).ok()?;
         let relative = real.strip_prefix(&self.root).ok()?;
         if relative.iter().any(|part| part == ".git") {
             return None;
         }
         Some(relative.to_owned())
+    }
+
+    /// Whether a report may quote the file at `path`, which is relative to the root. A log chooses the file, so it must not
+    /// be one that is kept private: git tracks it, or it is new code that git does not ignore.
+    pub fn may_quote(&self, path: &str) -> bool {
+        if git_text(&self.root, &["--literal-pathspecs", "ls-files", "--", path]).is_some() {
+            return true;
+        }
+        let file = Path::new(path);
+        let is_code = is_source(file) && !is_settings(file) && !file.ancestors().any(is_hidden);
+        is_code && git(&self.root, &["check-ignore", "--", path]).is_none()
     }
 
     /// The file to open for `location`. `function` helps to choose between files of the same name. A library's file,
@@ -172,6 +187,26 @@ pub fn find_in(folders: &[&Path], named: &str) -> Option<FoundFile> {
         }
     }
     None
+}
+
+/// Whether a file is named like source code or a build script.
+pub fn is_source(path: &Path) -> bool {
+    let names = pattern!(
+        r"(?x) \.(?:
+            c | cc | cpp | cxx | h | hh | hpp | hxx | cu | mm? | S | asm | f90 | rs | go | zig | nim | swift | dart
+          | java | kts? | scala | groovy | clj | cs | fs | vb | hs | mli? | exs? | erl | elm | jl | R | lua | pl | pm | t
+          | pyi? | pyx | rb | php | [cm]?[jt]s | [jt]sx | vue | svelte | s?css | sh | bash | bats | ps1
+          | sql | proto | feature | tex | tf | nix | s?v | vhdl?
+          | mk | cmake | gradle | bazel | bzl | csproj
+        )$
+        | ^(?: (?:GNUm|M|m)akefile | [Jj]ustfile | (?:Docker|Gem|Rake)file | BUILD | CMakeLists\.txt | meson\.build
+          | go\.mod | package\.json | pom\.xml )$"
+    );
+    names.is_match(&file_name(path)) || is_settings(path)
+}
+
+fn is_settings(path: &Path) -> bool {
+    pattern!(r"\.(?:toml|ini|cfg|ya?ml)$").is_match(&file_name(path))
 }
 
 fn list_files(root: &Path) -> Vec<Box<Path>> {

@@ -54,6 +54,24 @@ pub fn commits_between(folder: &Path, before: &str, after: &str) -> Option<Vec<C
     Some(commits)
 }
 
+/// `None` if the working directory is in a checkout that git will read.
+pub fn why_no_checkout() -> Option<String> {
+    let mut command = Command::new("git");
+    command.args(["rev-parse", "--git-dir"]).env("LC_ALL", "C");
+    let Ok(output) = command.stdin(Stdio::null()).output() else {
+        return Some("git is not installed".into());
+    };
+    if output.status.success() {
+        return None;
+    }
+    let said = String::from_utf8_lossy(&output.stderr);
+    if said.contains("not a git repository") {
+        return Some("this is no git checkout".into());
+    }
+    let words = Vec::from_iter(said.split_whitespace()).join(" ");
+    Some(format!("git will not read this checkout ({words})"))
+}
+
 /// The root of the repository around the working directory.
 pub fn checkout_root() -> Option<PathBuf> {
     let root = git(Path::new("."), &["rev-parse", "--show-toplevel"])?;

@@ -35,7 +35,7 @@ const RECORD_FILE: &str = "run.json";
 const CACHE_FILE: &str = "cache";
 const TIMES_FILE: &str = "times";
 /// The exit status of `timeout` when its limit is reached.
-const TIMED_OUT: u8 = 124;
+pub const TIMED_OUT: u8 = 124;
 pub const DAMAGED: &str = "this recorded run is damaged, and is left out; \
                            delete its folder, or use `whyred runs --clear`";
 /// The most runs kept for one directory. All directories that no longer exist share one such limit.
@@ -219,6 +219,38 @@ impl StoredRun {
     }
 
     pub fn open(&self, catalog: &Catalog) {
+        self.open_with(catalog, |entry| entry);
+    }
+
+    /// Opens the latest run of each of `commands` as a job of one run.
+    pub fn open_latest(commands: &[Vec<Self>], catalog: &Catalog) {
+        let mut latest = Vec::from_iter(commands.iter().filter_map(|runs| runs.last()));
+        latest.sort_by_key(|run| run.record.started);
+        let Some(first) = latest.first().map(|run| &run.record) else {
+            return;
+        };
+        let mut facts = RunFacts {
+            name: "the recorded commands".into(),
+            ..first.run_facts()
+        };
+        let is_of_other_code = |run: &&Self| {
+            (&run.record.commit, &run.record.changes) != (&first.commit, &first.changes)
+        };
+        if latest.iter().any(is_of_other_code) {
+            (facts.commit, facts.changes) = (None, None);
+        }
+        let facts = Arc::new(facts);
+        for run in latest {
+            // A cache stands in for a run that is not the newest, and reports quote the lines of all of these.
+            run.open_with(catalog, |entry| LogEntry {
+                run: Some(facts.clone()),
+                cache_file: None,
+                ..entry
+            });
+        }
+    }
+
+    fn open_with(&self, catalog: &Catalog, adjust: impl FnOnce(LogEntry) -> LogEntry) {
         let path = self.folder.join(LOG_FILE);
         match Buffer::of_file(&path) {
             Ok(buffer) => {
@@ -234,7 +266,7 @@ impl StoredRun {
                     cache_file: self.cache_file(),
                     ..LogEntry::new(0, label(&path))
                 };
-                catalog.add(self.record.apply_to(entry));
+                catalog.add(adjust(self.record.apply_to(entry)));
             }
             Err(error) => catalog.unreadable(&label(&path), reason(&error)),
         }

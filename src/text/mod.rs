@@ -3,6 +3,7 @@
 mod amounts;
 pub mod encoding;
 pub mod literals;
+pub mod names;
 pub mod padding;
 pub mod path;
 pub mod printable;
@@ -16,7 +17,7 @@ pub mod wrapped;
 
 pub use amounts::{count, duration};
 pub use path::is_in_name;
-pub use printable::{escaped, is_hidden, sanitized};
+pub use printable::{defused, escaped, is_hidden, sanitized};
 pub use terminal::{Colour, Style, Styled, styled};
 pub use visible::{push_visible, visible};
 

@@ -82,3 +82,8 @@ pub fn stand_in(character: char) -> char {
         _ => '?',
     }
 }
+
+/// Breaks up the commands that Azure Pipelines and older runners act on anywhere in a line.
+pub fn defused(text: &str) -> String {
+    text.replace("##[", "## [").replace("##vso[", "## vso[")
+}

@@ -35,7 +35,11 @@ pub struct ExplorerOptions {
     /// The line to open on, instead of the cause.
     pub line: Option<RequestedLine>,
     pub build: Option<Arc<LocalBuild>>,
+    pub on_report: ReportHook,
 }
+
+/// Called with each report, on the engine's thread, before the explorer gets it.
+pub type ReportHook = Box<dyn FnMut(&Report) + Send>;
 
 pub enum ExplorerExit {
     /// `cell` is the job that was on screen.
@@ -82,7 +86,13 @@ pub fn explore(
     let (sender, messages) = mpsc::channel();
     let pending = Arc::new(PendingUpdate::default());
     let waker = new_waker(sender.clone(), pending.clone());
-    start_analysis(engine, catalog.clone(), pending.clone(), waker.clone());
+    start_analysis(
+        engine,
+        catalog.clone(),
+        options.on_report,
+        pending.clone(),
+        waker.clone(),
+    );
 
     let mut state = State::new(options.settings, options.line, waker);
     if options.build.is_some() {
@@ -119,11 +129,13 @@ fn new_waker(sender: mpsc::Sender<Message>, pending: Arc<PendingUpdate>) -> Wake
 fn start_analysis(
     mut engine: Engine,
     catalog: Arc<Catalog>,
+    mut on_report: ReportHook,
     pending: Arc<PendingUpdate>,
     waker: Waker,
 ) {
     std::thread::spawn(move || {
         engine.watch(&catalog, |update| {
+            on_report(&update.report);
             *pending.latest.lock() = Some(update);
             waker.wake();
             ControlFlow::Continue(())

@@ -23,7 +23,7 @@ mod waker;
 mod workers;
 
 pub use colours::Capabilities;
-pub use event_loop::{ExplorerExit, ExplorerOptions, explore};
+pub use event_loop::{ExplorerExit, ExplorerOptions, ReportHook, explore};
 pub use keymap::Keymap;
 pub use state::{ExplorerSettings, RequestedLine};
 pub use terminal::is_available;

@@ -51,9 +51,24 @@ pub enum TerminalEvent {
     End(u8),
 }
 
+/// Some runners give a job a terminal at which nobody sits. `CI` is not among these, since people set it by hand.
+const CI_VARIABLES: [&str; 8] = [
+    "GITHUB_ACTIONS",
+    "GITLAB_CI",
+    "BUILDKITE",
+    "CIRCLECI",
+    "TRAVIS",
+    "TF_BUILD",
+    "TEAMCITY_VERSION",
+    "BITBUCKET_BUILD_NUMBER",
+];
+
 pub fn is_available() -> bool {
     let is_dumb = std::env::var("TERM").is_ok_and(|term| term == "dumb");
-    if !io::stdout().is_terminal() || is_dumb {
+    let is_ci_job = CI_VARIABLES
+        .iter()
+        .any(|name| std::env::var_os(name).is_some());
+    if !io::stdout().is_terminal() || is_dumb || is_ci_job {
         return false;
     }
     io::stdin().is_terminal() || platform::terminal::keyboard().is_ok()

@@ -122,7 +122,8 @@ impl Workers {
     pub fn write_report(&self, report: Arc<Report>, signature: u64, cell: Cell) {
         self.spawn(move || {
             let failure = &report.history.failures[failures::index_of(&report, signature)?];
-            markdown::of_failure(&report, failure, cell).map(Event::ReportWritten)
+            markdown::of_failure(&report, failure, cell, &LocalCheckout::current())
+                .map(Event::ReportWritten)
         });
     }
 

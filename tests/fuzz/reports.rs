@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use whyred::internals::engine::{Engine, EngineSettings, Report};
 use whyred::internals::history::test_table;
-use whyred::internals::render::markdown;
+use whyred::internals::render::{self, Format, ReportOptions};
 use whyred::internals::rules::Rules;
 use whyred::internals::source::{Catalog, LogEntry};
 
@@ -22,13 +22,24 @@ pub fn entry(order: usize, log: &[u8]) -> LogEntry {
 pub fn checked(catalog: &Catalog) -> Option<Report> {
     let mut engine = Engine::new(EngineSettings {
         rules: Some(RULES.clone()),
-        grouping: None,
-        checkout: None,
+        ..EngineSettings::default()
     });
     let report = engine.finish(catalog).ok()?;
     check_lines(&report);
     test_table::rows(&report.runs, &report.history);
-    markdown::of_report(&report, None, true);
+    for (format, is_brief) in [
+        (Format::Markdown, false),
+        (Format::Github, false),
+        (Format::Text, true),
+    ] {
+        let options = ReportOptions {
+            format,
+            is_brief,
+            all: !is_brief,
+            ..ReportOptions::default()
+        };
+        render::write(&report, &options, &mut std::io::sink()).unwrap();
+    }
     Some(report)
 }
 

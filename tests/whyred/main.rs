@@ -3,10 +3,12 @@
 //! A test that only turns log text into a report belongs beside the logic in `src`; see `src/testing.rs`.
 #![cfg(unix)]
 
+mod annotations;
 mod architecture;
 mod awkward;
 mod builds;
 mod caches;
+mod choices;
 mod claims;
 mod consoles;
 mod differences;
@@ -26,6 +28,7 @@ mod partial;
 mod present;
 mod promises;
 mod providers;
+mod quiet;
 mod remote;
 mod reports;
 mod reproduce;
@@ -33,6 +36,7 @@ mod reruns;
 mod rules;
 mod saves;
 mod setups;
+mod show;
 mod sizes;
 mod support;
 mod suspects;

@@ -176,8 +176,10 @@ fn the_budget_is_a_hard_limit_and_cuts_only_whole_lines() {
         assert!(page.lines().all(is_whole), "{page}");
     }
     assert_eq!(within(&sandbox, whole.len()), whole);
-    let complaint = sandbox.run(&["report", "--budget", "99", "a.log"]).err;
-    assert_has(&complaint, &["--format markdown"]);
+    let complaint = sandbox
+        .shell("$W report --format json --budget 99 a.log")
+        .err;
+    assert_has(&complaint, &["--format text or markdown"]);
 }
 
 #[test]

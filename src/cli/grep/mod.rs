@@ -28,7 +28,7 @@ pub fn run(args: &GrepArgs, global: &GlobalArgs, paint: Paint, out: &mut dyn Wri
         patterns.push(arguments.remove(0).to_string_lossy().into_owned());
     }
     let pattern = compile(&patterns, args)?;
-    let report = analyse::read_undiagnosed(&arguments, global)?;
+    let report = analyse::read_undiagnosed(&arguments, global, args.only.choices())?;
 
     let counts = search(&report, args, &pattern, paint, out)?;
     if (args.count || args.files_with_matches) && !args.quiet {

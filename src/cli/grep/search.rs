@@ -154,6 +154,10 @@ impl Searcher<'_> {
 
     fn take_line(&mut self, log: LogId, line: u64, text: &str) -> io::Result<()> {
         let cell = self.report.runs.cell_at(log, line);
+        // The lines of the jobs that were not chosen are in none that the report has.
+        if cell.is_none() && self.args.only.choices().narrows() {
+            return Ok(());
+        }
         if let Some(most) = self.args.max_count
             && self.counts.get(&cell).copied().unwrap_or(0) >= most
         {

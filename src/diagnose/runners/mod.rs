@@ -7,6 +7,7 @@ mod event;
 mod go;
 mod ids;
 mod nested;
+mod one_test;
 mod outcomes;
 mod outputs;
 mod owners;
@@ -39,6 +40,7 @@ use tally::counts_of_marks;
 use times::TestTimes;
 
 pub use ids::tidy_id;
+pub use one_test::find_tests;
 pub use outcomes::{
     OutcomeQuery, RunnerEvidence, RunnerId, RunnerSummary, TargetOutcome, TargetOutcomes,
 };

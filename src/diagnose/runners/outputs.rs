@@ -120,6 +120,17 @@ impl Outputs {
         }
     }
 
+    /// The ranges that a test owns, each with its stream.
+    pub(super) fn of_test(&self, test: usize) -> Vec<(Span, Stream)> {
+        let mut ranges = Vec::new();
+        self.each(|span, layer, owner| {
+            if owner == LineOwner::Test(test) || owner == LineOwner::Wrapper(test) {
+                ranges.push((span, layer.stream));
+            }
+        });
+        ranges
+    }
+
     pub fn inner_owner(&self, at: Position, stream: Stream) -> Option<LineOwner> {
         self.owner_in(at, stream, Nesting::Inner)
     }

@@ -112,7 +112,15 @@ fn join_steps(steps: Vec<StepAsJob>) -> Job {
         whole.may_fail = first.job.may_fail;
         verdict = first.step_log.verdict;
     }
+    let mut failed = steps
+        .iter()
+        .filter(|step| step.job.status == Status::Failed && !step.step_log.yields)
+        .peekable();
+    whole.delegates = failed.peek().is_some() && failed.all(|step| step.job.delegates);
     for StepAsJob { step_log, mut job } in steps {
+        job.spans.retain(|span| !job.test_reports.contains(span));
+        whole.spans.extend(&job.test_reports);
+        whole.test_reports.append(&mut job.test_reports);
         if whole.name.is_empty() {
             whole.name.clone_from(&job.name);
         }
@@ -121,7 +129,7 @@ fn join_steps(steps: Vec<StepAsJob>) -> Job {
         }
         whole.termination = whole.termination.or(job.termination.take());
         whole.checkouts.append(&mut job.checkouts);
-        let mut step = job_as_step(step_log.step, job);
+        let mut step = job_as_step(step_log, job);
         if is_complete && step.status == Status::Unknown {
             step.status = Status::Passed;
         }
@@ -153,20 +161,20 @@ fn inferred_status(steps: &[Step], is_complete: bool) -> Status {
     }
 }
 
-fn job_as_step(name: String, mut job: Job) -> Step {
+fn job_as_step(step_log: StepLog, mut job: Job) -> Step {
     let header = job.steps.first().map_or(0, |step| step.header);
     // A single step in a step's log is that step itself.
     if job.steps.len() == 1 {
         job.steps.clear();
     }
     Step {
-        name,
+        name: step_log.step,
         status: job.status,
         started: job.started,
         seconds: job.seconds,
         span: job.spans.first().copied(),
         header,
-        yields: false,
+        yields: step_log.yields,
         steps: job.steps,
     }
 }

@@ -56,6 +56,7 @@ pub fn engine(grouping: Option<super::Grouping>) -> Engine {
         rules: Some(RULES.clone()),
         grouping,
         checkout: None,
+        ..EngineSettings::default()
     })
 }
 

@@ -265,3 +265,19 @@ fn a_redraw_counts_however_its_escapes_are_written() {
         assert_eq!(job_in(&log)["findings"], json!([]), "{log}");
     }
 }
+
+#[test]
+fn the_bar_of_act_s_output_comes_off_with_the_job_s_name() {
+    let own = |step: usize| {
+        format!(
+            "[CI/unit tests] ⭐ Run Main step {step}\n[CI/unit tests]   ✅  Success - Main step {step}\n"
+        )
+    };
+    let output = COMPILE_ERROR
+        .lines()
+        .map(|line| format!("[CI/unit tests]   | {line}\n"));
+    let log = (0..6).map(own).chain(output).collect::<String>();
+    let (wrapped, bare) = (cause_in(&log), cause_in(COMPILE_ERROR));
+    assert_eq!(wrapped["location"], bare["location"]);
+    assert_eq!(wrapped["message"], bare["message"]);
+}

@@ -1,7 +1,8 @@
-//! A child in a session of its own that writes to a pseudo-terminal, and the tracking of its descendants.
+//! A child in a session of its own that writes to a pseudo-terminal or a pipe, and the tracking of its descendants.
 
 use std::fs::File;
 use std::io;
+use std::os::fd::OwnedFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
 
@@ -15,8 +16,24 @@ use crate::platform::processes::{self, ProcessInfo};
 
 const ROWS: u16 = 50;
 
-/// Sends the command's output to a pseudo-terminal, so that tools keep their colours. Returns the end to read from.
-pub fn connect(command: &mut Command, columns: u16) -> io::Result<File> {
+/// Sends the command's output to a pseudo-terminal of `columns`, or else to a pipe. Returns the end to read from.
+pub fn connect(command: &mut Command, columns: Option<u16>) -> io::Result<File> {
+    let (reader, writer) = match columns {
+        Some(columns) => open_terminal(columns)?,
+        None => io::pipe().map(|(reader, writer)| (reader.into(), writer.into()))?,
+    };
+    command.stdout(writer.try_clone()?).stderr(writer);
+    // SAFETY: `setsid` is one system call, which is safe between fork and exec. The standard library has no other way
+    // to start a session. The build needs one, so that a prompt on /dev/tty cannot hang it.
+    #[allow(unsafe_code)]
+    unsafe {
+        command.pre_exec(|| Ok(process::setsid().map(drop)?));
+    }
+    Ok(reader.into())
+}
+
+/// Returns the ends to read from and to write to.
+fn open_terminal(columns: u16) -> io::Result<(OwnedFd, OwnedFd)> {
     let master = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY)?;
     rustix::io::fcntl_setfd(&master, rustix::io::FdFlags::CLOEXEC)?;
     pty::grantpt(&master)?;
@@ -35,14 +52,7 @@ pub fn connect(command: &mut Command, columns: u16) -> io::Result<File> {
         ws_ypixel: 0,
     };
     termios::tcsetwinsize(&slave, size)?;
-    command.stdout(slave.try_clone()?).stderr(slave);
-    // SAFETY: `setsid` is one system call, which is safe between fork and exec. The standard library has no other way
-    // to start a session. The build needs one, so that a prompt on /dev/tty cannot hang it.
-    #[allow(unsafe_code)]
-    unsafe {
-        command.pre_exec(|| Ok(process::setsid().map(drop)?));
-    }
-    Ok(master.into())
+    Ok((master, slave))
 }
 
 /// The exit status as a shell reports it: 128 plus the signal's number, if a signal ended the process.

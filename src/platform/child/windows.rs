@@ -6,7 +6,7 @@ use std::process::{Command, ExitStatus};
 use super::{LiveProcess, StopRequest};
 
 /// Sends the command's output to a pipe, so most tools leave out their colours. Returns the end to read from.
-pub fn connect(command: &mut Command, _columns: u16) -> io::Result<PipeReader> {
+pub fn connect(command: &mut Command, _columns: Option<u16>) -> io::Result<PipeReader> {
     let (reader, writer) = io::pipe()?;
     command.stdout(writer.try_clone()?).stderr(writer);
     Ok(reader)

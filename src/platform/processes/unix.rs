@@ -165,7 +165,7 @@ mod tests {
     #[test]
     fn ps_and_the_system_s_own_list_agree_on_a_child() {
         let mut command = Command::new("sleep");
-        crate::platform::child::connect(&mut command, 80).unwrap();
+        crate::platform::child::connect(&mut command, None).unwrap();
         let mut child = command.arg("60").spawn().unwrap();
         let row = ps(&[&PS_COLUMNS[..], &["-p", &child.id().to_string()]].concat());
         let mut all = list().unwrap().into_iter();

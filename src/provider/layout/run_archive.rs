@@ -201,6 +201,7 @@ fn role_in_job_folder(root: &str, file: &ListedFile, files_in_folder: usize) -> 
                 job: folder.into(),
                 number: step.number.unsigned_abs(),
                 step: step.name.into(),
+                yields: false,
             });
             FileRole::Log(run_in_folder(root), job)
         }

@@ -5,9 +5,12 @@ use std::rc::Rc;
 use url::Url;
 
 use crate::model::Status;
-use crate::remote::http::HttpClient;
-use crate::remote::http::json::{PagedApi, Value};
-use crate::remote::http::urls::{join_path, label, query_value, with_path};
+use crate::remote::http::json::{self, JsonReply, PagedApi, Value};
+use crate::remote::http::urls::{encode, join_path, label, query_value, with_path};
+use crate::remote::http::{HttpClient, header};
+
+/// The API of the hosted service, and the last ones of Azure DevOps Server 2022, 2020 and 2019.
+pub const VERSIONS: [&str; 4] = ["7.1", "7.0", "6.0", "5.0"];
 
 #[derive(Clone)]
 pub struct AzureAddress {
@@ -34,6 +37,8 @@ pub fn parse_url(url: &Url) -> Option<AzureAddress> {
 pub struct Api {
     pub http: Rc<HttpClient>,
     pub project: Url,
+    /// One of `VERSIONS`.
+    pub version: &'static str,
 }
 
 impl Api {
@@ -48,11 +53,17 @@ impl PagedApi for Api {
     }
 
     fn url(&self, path: &str) -> Url {
-        let mut url = join_path(&self.project, &format!("_apis/build/{path}"));
+        let mut url = join_path(&self.project, &format!("_apis/{path}"));
         if !path.contains("api-version=") {
-            url.query_pairs_mut().append_pair("api-version", "7.1");
+            url.query_pairs_mut()
+                .append_pair("api-version", self.version);
         }
         url
+    }
+
+    fn unlinked_next_query(&self, reply: &JsonReply, url: &Url, _seen: usize) -> Option<String> {
+        let token = header(&reply.headers, "x-ms-continuationtoken")?;
+        json::query_with(url, "continuationToken", &encode(token))
     }
 }
 

@@ -32,6 +32,21 @@ pub struct Attempts {
     finished: HashMap<String, Vec<Value>>,
     /// The keys of jobs that were listed task by task before they had a whole log. They stay listed that way.
     listed_by_task: HashSet<String>,
+    /// By the key of the job, or of the task, that a job's test results are added to.
+    pub records: HashMap<String, JobRecord>,
+}
+
+/// One try of a job, as its timeline has it.
+pub struct JobRecord {
+    pub build: u64,
+    pub has_build_ended: bool,
+    pub record: Value,
+}
+
+impl JobRecord {
+    pub fn identity(&self) -> (Option<&str>, Option<u64>) {
+        (self.record["id"].as_str(), self.record["attempt"].as_u64())
+    }
 }
 
 impl Attempts {
@@ -69,7 +84,7 @@ impl Attempts {
         build: u64,
         run: &RunFacts,
     ) -> Result<Vec<CiJob>> {
-        let latest = match records(api, &format!("builds/{build}/timeline")) {
+        let latest = match records(api, &format!("build/builds/{build}/timeline")) {
             Err(fault) if fault.is_absent() => {
                 let message = "the build's logs have expired or were deleted; run it again";
                 return Err(FaultKind::Expired.because(message));
@@ -83,7 +98,8 @@ impl Attempts {
             records: &latest,
             latest: &latest,
         };
-        let mut jobs = timeline.jobs(&mut self.listed_by_task);
+        let mut jobs = timeline.jobs(&mut self.listed_by_task, &mut self.records);
+        jobs.extend(timeline.failed_outside_jobs());
         let in_latest = jobs.len();
         for id in earlier_timelines(&latest) {
             if let Err(fault) = self.read_once(api, build, id) {
@@ -95,7 +111,7 @@ impl Attempts {
                 records: &self.finished[id],
                 ..timeline
             };
-            let mut more = earlier.jobs(&mut self.listed_by_task);
+            let mut more = earlier.jobs(&mut self.listed_by_task, &mut self.records);
             more.retain(|job| !jobs.iter().any(|known| is_same_try(known, job)));
             jobs.append(&mut more);
         }
@@ -106,7 +122,7 @@ impl Attempts {
     /// Reads the earlier timeline `id` into `finished`, unless it is there already.
     fn read_once(&mut self, api: &Api, build: u64, id: &str) -> Result<()> {
         if !self.finished.contains_key(id) {
-            let path = format!("builds/{build}/timeline/{}", encode(id));
+            let path = format!("build/builds/{build}/timeline/{}", encode(id));
             self.finished.insert(id.to_owned(), records(api, &path)?);
         }
         Ok(())
@@ -146,13 +162,19 @@ struct AttemptTimeline<'a> {
 }
 
 impl AttemptTimeline<'_> {
-    /// Adds to `listed_by_task` the key of each job that has task logs but no whole log yet.
-    fn jobs(&self, listed_by_task: &mut HashSet<String>) -> Vec<CiJob> {
+    /// Adds to `listed_by_task` the key of each job that has task logs but no whole log yet, and to `job_records` each
+    /// job that has ended.
+    fn jobs(
+        &self,
+        listed_by_task: &mut HashSet<String>,
+        job_records: &mut HashMap<String, JobRecord>,
+    ) -> Vec<CiJob> {
         let is_job = |record: &&Value| record["type"] == "Job";
         let mut records: Vec<&Value> = self.records.iter().filter(is_job).collect();
         records.sort_by_cached_key(|record| self.sort_key(record));
         let mut jobs = Vec::new();
         for record in records {
+            let first = jobs.len();
             let mut job = self.job(record);
             let tasks = self.tasks(record);
             let lacks_whole_log = job.log.is_none() || job.is_running();
@@ -165,8 +187,37 @@ impl AttemptTimeline<'_> {
                 job.facts.steps = tasks.iter().filter_map(|task| step(task, &job)).collect();
                 jobs.push(job);
             }
+            let has_result = |job: &&CiJob| job.status().is_passed_or_failed();
+            if status(record) != Status::Running
+                && let Some(last) = jobs[first..].iter().rfind(has_result)
+            {
+                let listed = JobRecord {
+                    build: self.build,
+                    has_build_ended: self.run.verdict != Some(Status::Running),
+                    record: record.clone(),
+                };
+                job_records.insert(last.key.clone(), listed);
+            }
         }
         jobs
+    }
+
+    /// A stage, a phase or an approval can fail with an error of its own before any job in it runs. Each is shown as a job.
+    fn failed_outside_jobs(&self) -> Vec<CiJob> {
+        let has_own_error = |record: &&Value| {
+            record["type"] != "Task"
+                && status(record) == Status::Failed
+                && (record["type"] == "Job" || !errors_of(record).is_empty())
+        };
+        let failed = Vec::from_iter(self.records.iter().filter(has_own_error));
+        let is_around_another = |record: &Value| {
+            let mut above = failed.iter().flat_map(|other| self.ancestry(other).skip(1));
+            above.any(|ancestor| ancestor["id"] == record["id"])
+        };
+        let innermost = failed
+            .iter()
+            .filter(|record| record["type"] != "Job" && !is_around_another(record));
+        innermost.map(|record| self.job(record)).collect()
     }
 
     /// The `order` of each ancestor, outermost first, and then the record's own.
@@ -199,7 +250,10 @@ impl AttemptTimeline<'_> {
 
     fn log(&self, record: &Value) -> Option<Url> {
         let id = record["log"]["id"].as_u64()?;
-        Some(self.api.url(&format!("builds/{}/logs/{id}", self.build)))
+        Some(
+            self.api
+                .url(&format!("build/builds/{}/logs/{id}", self.build)),
+        )
     }
 
     /// The job's name, with its stage and its identifier where those are needed to tell jobs apart.
@@ -211,6 +265,7 @@ impl AttemptTimeline<'_> {
             name += &format!(" as {}", identifier.trim_end_matches(".__default"));
         }
         if self.latest.iter().filter(is_stage).count() > 1
+            && !is_stage(&record)
             && let Some(stage_name) = self.stage_name(record)
         {
             return format!("{stage_name} / {name}");

@@ -2,8 +2,9 @@
 
 pub mod api;
 mod jobs;
+mod test_results;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::rc::Rc;
 
 use url::Url;
@@ -13,17 +14,18 @@ use super::http::settings::EnvLookup;
 use super::http::{FaultKind, HttpClient, Result, ServerAccess, urls};
 use super::service::job::gather_into_run;
 use super::service::{
-    Address, BaseCandidate, BaseHint, BaseJobs, CiClient, CiJob, DEFAULT_BRANCH_NAMES, Listing,
-    Service, TokenSources, nearest_base, own_base_fault,
+    Address, BaseCandidate, BaseHint, BaseJobs, CiClient, CiJob, DEFAULT_BRANCH_NAMES,
+    FetchedTestReport, Listing, Service, TokenSources, nearest_base, own_base_fault,
 };
 use crate::model::{Commit, RunFacts, Status};
 use crate::text::pattern;
 use api::{Api, BuildbotAddress, PROPERTIES, Page, have_same_builder, status};
-use jobs::StepLister;
+use jobs::{BuildSteps, StepLister, TriggeredBuild};
 
 const BUILDS_IN_A_PAGE: usize = 100;
 /// The API cannot filter by branch, so this many pages of a builder's builds are searched.
 const MOST_PAGES: usize = 5;
+const MOST_TRIGGERED: usize = 200;
 const DEFAULT_BRANCH: &str = "the default branch";
 
 #[derive(Debug)]
@@ -121,7 +123,7 @@ impl BuildbotClient {
         json::text(&builder["name"]).ok_or_else(json::unexpected_reply)
     }
 
-    /// The build as a run of its own.
+    /// The build and those that it triggered, as a run of their own.
     fn jobs(&mut self, build: &Value) -> Result<Vec<CiJob>> {
         let name = self.builder_name(build)?;
         let id = build["buildid"].as_u64().unwrap_or(api::number(build));
@@ -135,7 +137,70 @@ impl BuildbotClient {
             ..RunFacts::default()
         };
         self.build_ids.insert(run.key.clone(), id);
-        self.steps.list(&self.api, build, &run, &name)
+        let mut steps = self.steps.list(&self.api, build, &run, &name)?;
+        steps
+            .parts
+            .extend(self.triggered_jobs(steps.triggered, &run, name));
+        Ok(steps.parts)
+    }
+
+    /// The jobs of triggered builds, and of those that these triggered in turn. `parent` is the first build's name.
+    fn triggered_jobs(
+        &mut self,
+        triggered: Vec<TriggeredBuild>,
+        run: &RunFacts,
+        parent: String,
+    ) -> Vec<CiJob> {
+        let mut unread = VecDeque::from(triggered);
+        let mut seen: HashSet<String> = self.builds.iter().map(api::path).collect();
+        let mut names = vec![parent];
+        let mut jobs = Vec::new();
+        while let Some(next) = unread.pop_front() {
+            let page = self.api.page(&next.path);
+            if seen.len() > MOST_TRIGGERED {
+                let message = format!("only the first {MOST_TRIGGERED} triggered builds are read");
+                self.api.http.report(&run.key, message);
+                break;
+            }
+            if !seen.insert(next.path.clone()) {
+                continue;
+            }
+            match self.steps_of_triggered(&next.path, run, &mut names) {
+                Ok(mut steps) => {
+                    if next.may_fail {
+                        steps.parts.iter_mut().for_each(CiJob::allow_to_fail);
+                        steps
+                            .triggered
+                            .iter_mut()
+                            .for_each(|build| build.may_fail = true);
+                    }
+                    jobs.append(&mut steps.parts);
+                    unread.extend(steps.triggered);
+                }
+                Err(fault) => self.api.http.report(&page, fault),
+            }
+        }
+        jobs
+    }
+
+    /// One builder may be triggered several times, so a name that is among `names` gets a number.
+    fn steps_of_triggered(
+        &mut self,
+        path: &str,
+        run: &RunFacts,
+        names: &mut Vec<String>,
+    ) -> Result<BuildSteps> {
+        let build = self.api.one(&format!("{path}?{PROPERTIES}"), "builds")?;
+        if build["results"] == api::RETRY {
+            return Ok(BuildSteps::default());
+        }
+        let mut name = self.builder_name(&build)?;
+        let namesakes = names.iter().filter(|other| **other == name).count();
+        names.push(name.clone());
+        if namesakes > 0 {
+            name += &format!(" #{}", namesakes + 1);
+        }
+        self.steps.list(&self.api, &build, run, &name)
     }
 
     /// The latest build of each builder.
@@ -219,6 +284,16 @@ impl CiClient for BuildbotClient {
         let mut changes = self.api.list(&format!("builds/{id}/changes"), "changes")?;
         changes.sort_by_key(|change| change["changeid"].as_u64());
         Ok(json::commits(&changes, "/revision", "/comments"))
+    }
+
+    fn test_reports(&mut self, job: &CiJob) -> Result<Vec<FetchedTestReport>> {
+        let Some(&step) = self.steps.step_ids.get(&job.key) else {
+            return Ok(Vec::new());
+        };
+        let source = format!("{}, its test results", job.source);
+        Ok(Vec::from_iter(test_results::of_step(
+            &self.api, step, source,
+        )?))
     }
 }
 

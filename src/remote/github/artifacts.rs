@@ -147,35 +147,47 @@ fn read_report(api: &Api, artifact: &Value, source: String) -> Result<Option<Fet
     let Some(download) = none_if_absent(fetch_small(&api.http, &url, 2 * LARGEST_ARTIFACT))? else {
         return Ok(None);
     };
-    let mut archive =
-        zip::ZipArchive::new(Cursor::new(download.bytes)).map_err(io::Error::other)?;
     let text = Buffer::spool();
     let mut writer = junit::Writer::new(&text)?;
     let mut has_report = false;
-    let mut room = MOST_UNPACKED;
-    for index in 0..archive.len() {
-        let member = archive.by_index(index).map_err(io::Error::other)?;
-        if !junit::has_report_name(member.name_raw()) {
-            continue;
-        }
-        let mut member = member.take(room);
+    let mut add_if_report = |file: &mut dyn Read| -> io::Result<()> {
         let mut head = Vec::new();
-        let mut start = member.by_ref().take(junit::HEAD as u64);
-        start.read_to_end(&mut head)?;
+        file.take(junit::HEAD as u64).read_to_end(&mut head)?;
         if junit::is_junit(&head) {
             has_report = true;
-            if let Some(damage) = writer.add_file(&head, head.chain(&mut member))? {
+            if let Some(damage) = writer.add_file(&head, head.chain(file))? {
                 let message =
                     format!("damaged JUnit XML ({damage}); showing the tests before that");
                 api.http.remark(&source, message);
-                break;
             }
         }
-        room = member.limit();
+        Ok(())
+    };
+    // An artifact may also be a bare file of any kind.
+    if !download.bytes.starts_with(b"PK") {
+        add_if_report(&mut &download.bytes[..])?;
+    } else if let Err(error) = read_members(download.bytes, add_if_report) {
+        api.http
+            .remark(&source, format!("this artifact is damaged: {error}"));
     }
     writer.finish()?;
-    if !has_report {
-        return Ok(None);
+    Ok(has_report.then_some(FetchedTestReport { source, text }))
+}
+
+/// Passes each member of a zip archive that is named like a test report to `read`.
+fn read_members(
+    zip: Vec<u8>,
+    mut read: impl FnMut(&mut dyn Read) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut archive = zip::ZipArchive::new(Cursor::new(zip))?;
+    let mut room = MOST_UNPACKED;
+    for index in 0..archive.len() {
+        let member = archive.by_index(index)?;
+        if junit::has_report_name(member.name_raw()) {
+            let mut member = member.take(room);
+            read(&mut member)?;
+            room = member.limit();
+        }
     }
-    Ok(Some(FetchedTestReport { source, text }))
+    Ok(())
 }

@@ -17,9 +17,9 @@ use super::http::settings::{EnvLookup, NamedValue, first_set, names_origin, serv
 use super::http::{AuthToken, FaultKind, HttpClient, Result, ServerAccess, urls};
 use super::service::{
     Address, BaseHint, BaseJobs, Change, Check, CiClient, CiJob, FetchedTestReport, Forge, Listing,
-    Service, TokenSources, job, own_base_fault,
+    Service, TokenSources, job, own_base_fault, why_no_runs,
 };
-use crate::model::{Commit, RunFacts, Status, Termination, short_commit};
+use crate::model::{Commit, RunFacts, Status, Termination};
 use api::{Api, GitHubAddress, Page, Repository, RunPage, attempts, is_of_request, status};
 use artifacts::Artifacts;
 use change::ChangeHead;
@@ -73,7 +73,9 @@ impl Forge for GitHub {
     }
 
     fn web_host(&self, git_host: &str) -> Option<&'static str> {
-        (git_host == "ssh.github.com").then_some("github.com")
+        ["github.com", "ssh.github.com"]
+            .contains(&git_host)
+            .then_some("github.com")
     }
 
     fn request_ref_folder(&self) -> &'static str {
@@ -242,12 +244,7 @@ impl GitHubClient {
         self.runs = runs::at_commit(&self.api, &head.commit, |run| head.includes(run))?;
         let mut facts = commit_facts(&self.api, &head.name, &head.commit, &self.runs);
         facts.numbers = vec![u64::MAX];
-        let why_empty = format!(
-            "{} has no runs yet, at {}; \
-             if it has just been pushed, try again in a moment, and otherwise push it",
-            head.name,
-            short_commit(&head.commit)
-        );
+        let why_empty = why_no_runs(&head.name, &head.commit);
 
         let runs = self.runs.clone();
         let is_live = runs.iter().any(|run| status(run) == Status::Running);
@@ -369,7 +366,8 @@ impl CiClient for GitHubClient {
         let runs = change::base_runs(&self.api, &self.runs, &branch, commit.as_deref())?;
         let built = runs.first().and_then(|run| json::commit(&run["head_sha"]));
         let facts = commit_facts(&self.api, &branch, &built.unwrap_or_default(), &runs);
-        let jobs = self.jobs_as_one_run(&runs, &facts)?;
+        let mut jobs = self.jobs_as_one_run(&runs, &facts)?;
+        jobs.extend(runs::copies_for_other_events(&jobs, &self.runs));
         Ok(BaseJobs {
             branch,
             commit,

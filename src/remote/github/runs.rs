@@ -10,7 +10,7 @@ use crate::remote::http::json::{self, PagedApi, Value};
 use crate::remote::http::urls::encode;
 use crate::remote::http::{FaultKind, Result, empty_if_absent};
 use crate::remote::service::CiJob;
-use crate::remote::service::job::gather_into_run;
+use crate::remote::service::job::{copies_renamed, gather_into_run};
 use crate::text::path::last_segment;
 
 /// Comments, issues and schedules can start thousands of runs at the default branch's tip.
@@ -148,6 +148,23 @@ pub fn jobs_as_one_run(
         all.append(&mut jobs);
     }
     Ok(all)
+}
+
+/// The base's `jobs` again, under the names that they have in those of the `shown` runs that name their event.
+pub fn copies_for_other_events(jobs: &[CiJob], shown: &[Value]) -> Vec<CiJob> {
+    let mut copies = Vec::new();
+    for run in shown {
+        if let Some(plain) = job_prefix(run, &[], shown)
+            && let Some(with_event) = job_prefix(run, shown, shown)
+        {
+            copies.extend(copies_renamed(
+                jobs,
+                &format!("{plain} / "),
+                &format!("{with_event} / "),
+            ));
+        }
+    }
+    copies
 }
 
 /// The prefix that tells the jobs of `run` from those of the runs `beside` it. `None` if only one run is shown.

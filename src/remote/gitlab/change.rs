@@ -117,9 +117,47 @@ fn remark_if_behind(project: &Project, name: &str, pushed: &str, pipeline: &Valu
 }
 
 fn newest_pipeline(project: &Project, filter: &str, name: &str) -> Result<Value> {
-    let path = format!("pipelines?{filter}&per_page=20");
-    let newest = project.list(&path, WHOLE_REPLY, 1, has_run)?.pop();
-    newest.ok_or_else(|| no_pipeline(name))
+    let list = |source: &str| {
+        let path = format!("pipelines?{filter}{source}&per_page=20");
+        let is_wanted = |pipeline: &Value| {
+            has_run(pipeline) && (source.is_empty() || has_source(pipeline, "push"))
+        };
+        project
+            .list(&path, WHOLE_REPLY, 1, is_wanted)
+            .map(|mut listed| listed.pop())
+    };
+    let newest = list("")?.ok_or_else(|| no_pipeline(name))?;
+    if !is_of_other_work(&newest) {
+        return Ok(newest);
+    }
+    Ok(list("&source=push")?.unwrap_or(newest))
+}
+
+/// The source of the pipelines that `pipeline` compares with: nightly ones for a nightly one, and else those of pushes.
+pub fn source_like(pipeline: &Value) -> &str {
+    let own = pipeline["source"]
+        .as_str()
+        .filter(|_| is_of_other_work(pipeline));
+    own.unwrap_or("push")
+}
+
+/// Whether a schedule, a bot or another project started the pipeline. Its jobs are often not those of a push.
+fn is_of_other_work(pipeline: &Value) -> bool {
+    let builds_the_change = [
+        "push",
+        "merge_request_event",
+        "external_pull_request_event",
+        "external",
+        "web",
+    ];
+    pipeline["source"]
+        .as_str()
+        .is_some_and(|source| !builds_the_change.contains(&source))
+}
+
+/// A pipeline that does not say its source has any.
+fn has_source(pipeline: &Value, source: &str) -> bool {
+    pipeline["source"].as_str().is_none_or(|own| own == source)
 }
 
 fn head_of_branch(project: &Project, branch: &str) -> Result<ChangeHead> {
@@ -267,21 +305,36 @@ impl BaseBranch {
         let mut path = format!("pipelines?ref={}&per_page=100", encode(&self.branch));
         let mut ancestors = Vec::new();
         let is_usable = |pipeline: &Value| api::status(pipeline).is_passed_or_failed();
+        let source = source_like(shown);
+        let usable = |path: &str| -> Result<Vec<Value>> {
+            let mut listed = self.project.first_page(path, WHOLE_REPLY)?;
+            listed.retain(is_usable);
+            Ok(listed)
+        };
+        let mut other_at_commit = None;
         if let Some(commit) = &self.commit {
-            let at_commit = self
-                .project
-                .first_page(&format!("{path}&sha={commit}"), WHOLE_REPLY)?;
-            let is_exact = |pipeline: &Value| is_usable(pipeline) && pipeline["sha"] == *commit;
-            if let Some(exact) = at_commit.into_iter().find(is_exact) {
-                return Ok(Some(exact));
+            let mut at_commit = usable(&format!("{path}&sha={commit}"))?;
+            at_commit.retain(|pipeline| pipeline["sha"] == *commit);
+            if let Some(exact) = at_commit
+                .iter()
+                .find(|pipeline| has_source(pipeline, source))
+            {
+                return Ok(Some(exact.clone()));
             }
+            other_at_commit = at_commit.into_iter().next();
             ancestors = self.ancestors_of(commit)?;
         }
         if let Some(time) = shown["created_at"].as_str() {
             path += &format!("&created_before={}", encode(time));
         }
-        let mut listed = self.project.first_page(&path, WHOLE_REPLY)?;
-        listed.retain(is_usable);
+        let mut listed = usable(&format!("{path}&source={}", encode(source)))?;
+        listed.retain(|pipeline| has_source(pipeline, source));
+        if listed.is_empty() {
+            if other_at_commit.is_some() {
+                return Ok(other_at_commit);
+            }
+            listed = usable(&path)?;
+        }
         let candidates = BaseCandidate::from_json(listed, "sha", "created_at");
         let created = json::time(&shown["created_at"]);
         Ok(nearest_base(candidates, &ancestors, created))

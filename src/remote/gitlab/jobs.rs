@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::api::{self, Project};
-use crate::model::{RunFacts, Status};
+use crate::model::{RunFacts, Status, Termination, TerminationKind};
 use crate::remote::http::json::{self, PagedApi, Value, WHOLE_REPLY};
 use crate::remote::http::{Fault, Result, empty_if_absent};
 use crate::remote::service::job::{self, ClosingLine};
@@ -73,8 +73,11 @@ fn yaml_errors(project: &Project, pipeline: &Value) -> Option<String> {
         return json::text(errors);
     }
     // An item of a list lacks the field.
-    let path = format!("pipelines/{}", json::id(pipeline));
-    let whole = project.get(&path).ok()?;
+    yaml_errors_of(project, json::id(pipeline))
+}
+
+fn yaml_errors_of(project: &Project, pipeline: u64) -> Option<String> {
+    let whole = project.get(&format!("pipelines/{pipeline}")).ok()?;
     json::text(&whole["yaml_errors"])
 }
 
@@ -99,7 +102,11 @@ fn read_pipelines(top: PipelineNode, run: &RunFacts) -> Result<Vec<PipelineNode>
                 continue;
             }
         };
-        for bridge in node.bridges(run) {
+        let bridges = node.bridges(run);
+        if node.jobs.is_empty() && bridges.is_empty() {
+            node.keep_failed_trigger();
+        }
+        for bridge in bridges {
             let trigger = node.trigger_job(run, &bridge);
             match node.downstream(&bridge["downstream_pipeline"], &trigger) {
                 Some(next) if seen.len() < MOST_PIPELINES && seen.insert(next.id) => {
@@ -145,10 +152,25 @@ impl PipelineNode {
         }
     }
 
+    /// A downstream pipeline with a fault in its file has no jobs, so its trigger stands for it.
+    fn keep_failed_trigger(&mut self) {
+        let Some(mut trigger) = self.trigger.clone() else {
+            return;
+        };
+        if trigger.status() != Status::Failed {
+            return;
+        }
+        let kind = TerminationKind::Error;
+        let errors = yaml_errors_of(&self.project, self.id);
+        trigger.facts.termination = errors.map(|message| Termination { kind, message });
+        self.jobs.push(trigger);
+    }
+
     fn trigger_job(&self, run: &RunFacts, bridge: &Value) -> CiJob {
         let mut job = self.job(run, bridge);
         job.log = None;
         job.facts.note = Some("This job only triggers another pipeline, and has no log.".into());
+        add_failure_reason(&mut job, bridge);
         job
     }
 
@@ -205,15 +227,19 @@ impl PipelineNode {
                 .as_f64()
                 .filter(|seconds| *seconds >= 0.0);
         }
-        if let Some(reason) = json::text(&listed["failure_reason"])
-            && reason != "script_failure"
-        {
-            job.add_note(&format!("GitLab's reason: {}.", reason.replace('_', " ")));
-        }
+        add_failure_reason(&mut job, listed);
         if listed["allow_failure"] == true {
             job.allow_to_fail();
         }
         job
+    }
+}
+
+fn add_failure_reason(job: &mut CiJob, listed: &Value) {
+    if let Some(reason) = json::text(&listed["failure_reason"])
+        && reason != "script_failure"
+    {
+        job.add_note(&format!("GitLab's reason: {}.", reason.replace('_', " ")));
     }
 }
 
@@ -268,6 +294,13 @@ impl TestReports {
             let may_own = asked_for.iter().any(|job| is_of_suite(job, &name));
             if may_own && owner(&name, jobs).as_deref() == Some(source) {
                 cases.extend(json::list(&suite["test_cases"]));
+                if let Some(error) = json::text(&suite["suite_error"]) {
+                    let message = format!("GitLab could not read it: {error}");
+                    node.project.http.remark(
+                        &format!("the test report of {}", json::one_line(&name)),
+                        message,
+                    );
+                }
             }
         }
         if cases.is_empty() {

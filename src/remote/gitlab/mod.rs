@@ -73,7 +73,9 @@ impl Forge for GitLab {
     }
 
     fn web_host(&self, git_host: &str) -> Option<&'static str> {
-        (git_host == "altssh.gitlab.com").then_some("gitlab.com")
+        ["gitlab.com", "altssh.gitlab.com"]
+            .contains(&git_host)
+            .then_some("gitlab.com")
     }
 
     fn request_ref_folder(&self) -> &'static str {
@@ -243,7 +245,9 @@ impl GitLabClient {
         if let Some(time) = self.pipeline["created_at"].as_str() {
             path += &format!("&created_before={}", encode(time));
         }
-        self.project.list(&path, WHOLE_REPLY, most, is_earlier)
+        let source = change::source_like(&self.pipeline);
+        let is_alike = |other: &Value| is_earlier(other) && change::source_like(other) == source;
+        self.project.list(&path, WHOLE_REPLY, most, is_alike)
     }
 
     /// Whether a commit status is from another CI. The list of statuses includes GitLab's own jobs.

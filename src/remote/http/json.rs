@@ -34,6 +34,11 @@ pub trait PagedApi {
 
     fn url(&self, path: &str) -> Url;
 
+    /// The query for the next page, where the reply has no link to it. `seen` items have been listed so far.
+    fn unlinked_next_query(&self, _reply: &JsonReply, _url: &Url, _seen: usize) -> Option<String> {
+        None
+    }
+
     fn get(&self, path: &str) -> Result<Value> {
         Ok(get(self.http(), &self.url(path))?.value)
     }
@@ -60,6 +65,7 @@ pub trait PagedApi {
         let mut url = self.url(path);
         let mut items = Vec::new();
         let mut empty_pages = 0;
+        let mut seen = 0;
         for _ in 0..MOST_PAGES {
             let reply = get(self.http(), &url)?;
             let page = list_at(&reply.value, pointer)?;
@@ -68,7 +74,9 @@ pub trait PagedApi {
             let kept = page.iter().filter(|item| keep(item));
             items.extend(kept.take(room).cloned());
 
-            let Some(next) = next_query(&reply.headers, &url) else {
+            seen += page.len();
+            let linked = next_query(&reply.headers, &url);
+            let Some(next) = linked.or_else(|| self.unlinked_next_query(&reply, &url, seen)) else {
                 return Ok(items);
             };
             let leads_to_itself = url.query() == Some(&next);
@@ -91,15 +99,12 @@ fn next_query(headers: &HeaderMap, url: &Url) -> Option<String> {
     {
         return Some(captures[1].to_owned());
     }
-    if let Some(token) = header(headers, "x-ms-continuationtoken") {
-        return query_with(url, "continuationToken", &urls::encode(token));
-    }
     let page: u64 = header(headers, "x-next-page")?.parse().ok()?;
     query_with(url, "page", &page.to_string())
 }
 
 /// The query of `url`, with one parameter replaced or added.
-fn query_with(url: &Url, name: &str, value: &str) -> Option<String> {
+pub fn query_with(url: &Url, name: &str, value: &str) -> Option<String> {
     let prefix = format!("{name}=");
     let pairs = url.query()?.split('&');
     let others: Vec<&str> = pairs.filter(|pair| !pair.starts_with(&prefix)).collect();
@@ -139,6 +144,9 @@ pub fn get(http: &HttpClient, url: &Url) -> Result<JsonReply> {
 }
 
 fn parse(http: &HttpClient, url: &Url, response: &mut Response) -> Result<Value> {
+    if response.status() == StatusCode::NO_CONTENT {
+        return Ok(Value::Null);
+    }
     let host = urls::host(url);
     let mut reader = response.body_mut().as_reader().take(LARGEST_REPLY);
     let mut body = Vec::new();
@@ -178,6 +186,8 @@ pub fn required_str(value: &Value) -> Result<&str> {
 fn list_at<'a>(reply: &'a Value, pointer: &str) -> Result<&'a [Value]> {
     match reply.pointer(pointer) {
         Some(Value::Array(items)) => Ok(items),
+        // Go's servers write an empty list so.
+        Some(Value::Null) if pointer != WHOLE_REPLY => Ok(&[]),
         _ => Err(unexpected_reply()),
     }
 }

@@ -7,15 +7,20 @@ use url::Url;
 use super::job::CiJob;
 use super::logs::LogSource;
 use crate::buffer::Buffer;
-use crate::model::{BranchStart, Commit, RunFacts, Status, Termination, Time, is_same_commit};
+use crate::model::{
+    BranchStart, Commit, RunFacts, Status, Termination, Time, is_same_commit, short_commit,
+};
 use crate::remote::http::json::{self, Value};
 use crate::remote::http::{Fault, FaultKind, Result};
-use crate::source::junit::{self, TestCaseResult};
+use crate::source::junit::{self, Listed, TestCaseResult};
 
 /// The source under which a fault in listing the checks is reported. Sharing it avoids repeats.
 pub const CHECKS_SOURCE: &str = "the checks of other CIs";
 /// The names to try on a CI that does not know the default branch.
 pub const DEFAULT_BRANCH_NAMES: [&str; 4] = ["main", "master", "develop", "trunk"];
+
+/// The most results that are read for one job from a CI that serves them one by one.
+pub const MOST_TEST_RESULTS: usize = 20_000;
 
 pub trait CiClient {
     /// The jobs of the URL's run as they are now, in all its attempts.
@@ -132,6 +137,21 @@ pub struct BaseJobs {
     pub jobs: Vec<CiJob>,
 }
 
+/// The message for a change whose `commit` no CI has built.
+pub fn why_no_runs(name: &str, commit: &str) -> String {
+    let commit = short_commit(commit);
+    format!(
+        "{name} has no runs yet, at {commit}; \
+         if it has just been pushed, try again in a moment, and otherwise push it"
+    )
+}
+
+pub fn too_many_test_results() -> Fault {
+    FaultKind::Other.because(format!(
+        "a job has more than {MOST_TEST_RESULTS} test results, so only its log is read"
+    ))
+}
+
 pub fn own_base_fault(branch: &str) -> Fault {
     FaultKind::NotFound.because(format!(
         "this is a run of {branch} itself; --history N compares it with earlier ones"
@@ -191,8 +211,25 @@ impl FetchedTestReport {
         source: String,
         cases: impl Iterator<Item = TestCaseResult<'a>>,
     ) -> Result<Self> {
+        Self::write(source, cases, Listed::All)
+    }
+
+    /// For a CI that does not say how many tests passed.
+    pub fn from_failures<'a>(
+        source: String,
+        cases: impl Iterator<Item = TestCaseResult<'a>>,
+    ) -> Result<Self> {
+        Self::write(source, cases, Listed::OnlyFailures)
+    }
+
+    fn write<'a>(
+        source: String,
+        cases: impl Iterator<Item = TestCaseResult<'a>>,
+        listed: Listed,
+    ) -> Result<Self> {
         let text = Buffer::spool();
         let mut writer = junit::Writer::new(&text)?;
+        writer.listed = listed;
         for case in cases {
             writer.add_case(&case)?;
         }

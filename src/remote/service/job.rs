@@ -121,6 +121,7 @@ impl CiJob {
             job: self.name().to_owned(),
             number,
             step,
+            yields: false,
             verdict: Some(verdict),
         });
     }
@@ -239,6 +240,23 @@ pub fn gather_into_run(jobs: &mut [CiJob], run: &RunFacts) {
             job.run.numbers.push(u64::MAX);
         }
     }
+}
+
+/// A change may run a workflow for two events, where its base has one run. So that each of the change's jobs finds its
+/// like there, this copies the base's jobs whose names start with `prefix`, and gives the copies `new_prefix`.
+pub fn copies_renamed(jobs: &[CiJob], prefix: &str, new_prefix: &str) -> Vec<CiJob> {
+    let copy_of = |job: &CiJob| {
+        let mut copy = job.clone();
+        copy.rename(format!("{new_prefix}{}", job.name().strip_prefix(prefix)?));
+        copy.key += new_prefix;
+        // A test report belongs to the one job that has its source.
+        copy.source += "#";
+        Some(copy)
+    };
+    jobs.iter()
+        .filter(|_| prefix != new_prefix)
+        .filter_map(copy_of)
+        .collect()
 }
 
 pub fn keep_last_tries(jobs: &mut Vec<CiJob>) {

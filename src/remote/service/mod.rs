@@ -18,7 +18,8 @@ use super::http::{HttpClient, ServerAccess};
 
 pub use client::{
     BaseCandidate, BaseHint, BaseJobs, CHECKS_SOURCE, Check, CiClient, DEFAULT_BRANCH_NAMES,
-    FetchedTestReport, Listing, nearest_base, own_base_fault,
+    FetchedTestReport, Listing, MOST_TEST_RESULTS, nearest_base, own_base_fault,
+    too_many_test_results, why_no_runs,
 };
 pub use job::CiJob;
 pub use logs::{ByteBudget, LogLoader, LogSource, lacks_closing_line};
@@ -95,7 +96,12 @@ pub trait Forge: Service {
         false
     }
 
-    /// The web host, if `git_host` is a separate host for SSH.
+    /// Whether the server at `root` says that it runs this service. `http` sends no token.
+    fn is_running_at(&self, _http: &HttpClient, _root: &Url) -> bool {
+        false
+    }
+
+    /// The web host, if `git_host` is one of the hosted service's own.
     fn web_host(&self, _git_host: &str) -> Option<&'static str> {
         None
     }

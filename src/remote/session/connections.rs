@@ -62,8 +62,8 @@ impl Connections {
         let checks = self.primary.ci.checks()?;
         let mut listing = Listing::default();
         for group in group_by_build(checks) {
-            listing.is_live |= has_running(&group.checks);
             let Some(position) = self.link_for(&group) else {
+                listing.is_live |= has_running(&group.checks);
                 for check in &group.checks {
                     listing.jobs.push(job_from_check(check, None, run));
                 }
@@ -80,6 +80,8 @@ impl Connections {
                     listing.jobs.append(&mut jobs);
                 }
                 result => {
+                    // Only here do the checks decide: one may be left running after its build has ended.
+                    listing.is_live |= has_running(&checks);
                     let fault = result.as_ref().err();
                     for check in &checks {
                         listing.jobs.push(job_from_check(check, fault, run));

@@ -268,7 +268,12 @@ impl RemoteSession {
         let are_checks_live = match are_checks_live {
             Ok(are_live) => are_live,
             // The next poll asks again.
-            Err(_) if listing.is_live => true,
+            Err(fault) if listing.is_live => {
+                self.http
+                    .catalog
+                    .notice(format!("cannot update {CHECKS_SOURCE}: {fault}"));
+                true
+            }
             Err(fault) if fault.is_temporary() => return Err(fault),
             Err(fault) => {
                 self.http.report(CHECKS_SOURCE, fault);

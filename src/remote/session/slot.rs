@@ -100,7 +100,8 @@ impl Slot {
 
     pub fn are_test_reports_due(&self) -> bool {
         let has_ended = self.job.status().is_passed_or_failed();
-        let is_fetched = self.state == FetchState::Done && self.job.log.is_some();
+        let may_have_tests = self.job.log.is_some() || self.job.facts.step_log.is_some();
+        let is_fetched = self.state == FetchState::Done && may_have_tests;
         has_ended && is_fetched && !self.has_asked_for_tests
     }
 

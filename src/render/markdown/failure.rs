@@ -1,19 +1,20 @@
 //! One failure's section of a report.
 
 use super::escape::{self, DETAIL_WIDTH, MESSAGE_WIDTH, NAME_WIDTH, PHRASE_WIDTH, code};
-use super::page::{BlockStyle, ItemKind, RankedPage};
-use super::quote::Quoter;
-use super::{linked, of_known, rank};
+use super::{linked, of_known, source};
 use crate::engine::{Report, ShownFinding};
 use crate::history::Cell;
 use crate::model::{DiagnosedJob, Failure, Finding, Step};
+use crate::render::budget::{BlockStyle, ItemKind, Quoter, RankedPage, rank};
 use crate::render::fields::{self, Field, FieldKind, FieldValue, OptionalFields};
 use crate::render::{attribution, words};
+use crate::source::checkout::LocalCheckout;
 
 const STEPS_WIDTH: usize = 160;
 
 pub struct Section<'a> {
     pub report: &'a Report,
+    pub checkout: Option<&'a LocalCheckout>,
     pub failure: &'a Failure,
     pub example: ShownFinding,
     /// Added to the rank of each item in the section.
@@ -42,6 +43,16 @@ impl Section<'_> {
         page.start_block("", BlockStyle::Plain);
         self.add_fields(page, quoter, job);
         quoter.add_finding(page, job, finding, self.rank_offset);
+        if let Some(checkout) = self.checkout {
+            source::add(
+                page,
+                quoter,
+                self.report,
+                checkout,
+                &self.example,
+                self.rank_offset,
+            );
+        }
         if let Some(reproduce) = &finding.reproduce {
             self.add_command(page, quoter, job, &reproduce.to_string());
         }
@@ -49,7 +60,7 @@ impl Section<'_> {
             add_script(page, job, finding, self.rank_offset);
         }
         if rank::is_of_first_failure(self.rank_offset) {
-            quoter.add_ending(page, job, finding);
+            quoter.add_ending(page, job, finding, "It ended with:\n\n");
         }
         page.end_section();
     }

@@ -2,9 +2,7 @@
 
 pub mod escape;
 mod failure;
-mod page;
-mod quote;
-mod rank;
+mod source;
 #[cfg(test)]
 mod tests;
 
@@ -12,18 +10,24 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 use std::ops::Range;
 
-use super::{StatusIcon, job_rows, waiting, words};
+use super::budget::{BlockStyle, ItemKind, Layout, Quoter, RankedPage, rank};
+use super::{ReportOptions, StatusIcon, Subject, job_rows, more, waiting, words};
 use crate::engine::{Report, ShownFinding, muted_notes};
 use crate::history::Cell;
 use crate::model::{DiagnosedJob, Failure, Finding, Known, Role, Status};
+use crate::source::checkout::LocalCheckout;
 use crate::text::duration;
 use escape::{DETAIL_WIDTH, MESSAGE_WIDTH, NAME_WIDTH, PHRASE_WIDTH, cell, code, link};
 use failure::Section;
-use page::{BlockStyle, ItemKind, RankedPage};
-use quote::Quoter;
 
 /// GitHub takes 65,536 characters in a comment.
-const USUAL_BUDGET: usize = 60_000;
+const USUAL_BUDGET: u64 = 60_000;
+const LAYOUT: Layout = Layout {
+    between_blocks: "\n\n",
+    quote: |lines| escape::fenced("text", lines),
+    row: |_, text| text.to_owned(),
+    widest_row: 400,
+};
 const MOST_FAILURES: usize = 100;
 const MOST_UNEXPLAINED: usize = 5;
 const MOST_INCIDENTAL: u32 = 5;
@@ -35,21 +39,30 @@ const MOST_RUNS: usize = 12;
 const COMMIT_WIDTH: usize = 20;
 const SHORT_NAME_WIDTH: usize = 80;
 
-/// `budget` is in bytes. With `all`, past failures are shown in full too.
-pub fn of_report(report: &Report, budget: Option<u64>, all: bool) -> String {
+pub fn of_report(report: &Report, options: &ReportOptions) -> String {
     let runs = &report.runs;
     let Some(newest) = runs.len().checked_sub(1) else {
         return String::new();
     };
-    let mut page = RankedPage::default();
+    let mut page = RankedPage::new(LAYOUT);
     let mut quoter = Quoter::new(report);
+    let tells_of_past = options.subject != Subject::LatestRun;
     add_title(&mut page, report, newest);
-    if runs.has_several_cells() {
+    if tells_of_past || runs[newest].status() != Status::Passed {
+        add_progress(&mut page, report, newest);
+    }
+    if runs.has_several_cells() && tells_of_past {
         add_table(&mut page, report);
     }
-    let (in_full, past) = report.history.failures_to_show(all);
+    let (in_full, past) = report.history.failures_to_show(options.all);
     let listed = &in_full[..in_full.len().min(MOST_FAILURES)];
-    add_failures(&mut page, &mut quoter, report, listed);
+    add_failures(
+        &mut page,
+        &mut quoter,
+        report,
+        options.checkout.as_ref(),
+        listed,
+    );
     page.leave_out(ItemKind::Failure, in_full.len() - listed.len());
     add_unexplained(&mut page, &mut quoter, report);
     if let Some(opening) = report.opening()
@@ -57,18 +70,20 @@ pub fn of_report(report: &Report, budget: Option<u64>, all: bool) -> String {
     {
         add_incidental(&mut page, &mut quoter, runs.at(opening));
     }
-    add_past(&mut page, report, past);
-    add_problems(&mut page, report);
-    page.mask_everywhere(&quoter.masker);
-    match budget {
-        Some(bytes) => page.within(bytes.try_into().unwrap_or(usize::MAX)),
-        None => page.within(USUAL_BUDGET),
+    if tells_of_past {
+        add_past(&mut page, report, past);
     }
+    add_problems(&mut page, report);
+    if let Some(sentence) = more::sentence(report, options) {
+        page.add_paragraph(sentence, ItemKind::Detail, rank::CONTEXT);
+    }
+    page.mask_everywhere(&quoter.masker);
+    page.within(options.budget.unwrap_or(USUAL_BUDGET))
 }
 
 /// Ends a table with the notes on what could not be read or was muted.
 pub fn write_problems(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let mut page = RankedPage::default();
+    let mut page = RankedPage::new(LAYOUT);
     add_problems(&mut page, report);
     match page.within(USUAL_BUDGET) {
         notes if notes.trim().is_empty() => Ok(()),
@@ -90,16 +105,23 @@ pub fn of_known(known: &Known) -> String {
 }
 
 /// A report of one failure, as it appears in the job `cell`.
-pub fn of_failure(report: &Report, failure: &Failure, cell: Cell) -> Option<String> {
+pub fn of_failure(
+    report: &Report,
+    failure: &Failure,
+    cell: Cell,
+    checkout: &LocalCheckout,
+) -> Option<String> {
     let section = Section {
         report,
+        checkout: Some(checkout),
         failure,
         example: ShownFinding::in_job(report, failure, cell)?,
         rank_offset: 0,
         is_first_of_step: true,
     };
-    let mut page = RankedPage::default();
+    let mut page = RankedPage::new(LAYOUT);
     add_title(&mut page, report, cell.run);
+    add_progress(&mut page, report, cell.run);
     let mut quoter = Quoter::new(report);
     section.add_to(&mut page, &mut quoter);
     page.mask_everywhere(&quoter.masker);
@@ -109,12 +131,22 @@ pub fn of_failure(report: &Report, failure: &Failure, cell: Cell) -> Option<Stri
 fn add_title(page: &mut RankedPage, report: &Report, index: usize) {
     let run = &report.runs[index];
     let (icon, outcome) = words::summary(report, index);
-    let mut title = format!("## {} {}", icon.sign(), code(&run.name, NAME_WIDTH));
+    // A local run is named after its time, which tells a reader less than its command.
+    let name = match &run.jobs[..] {
+        [job] if job.local.is_some() => &job.name,
+        _ => &run.name,
+    };
+    let mut title = format!("## {} {}", icon.sign(), code(name, NAME_WIDTH));
     if let Some(commit) = words::short_commit(run) {
         title += &format!(" at {}", code(&commit, COMMIT_WIDTH));
     }
     title += &format!(": {outcome}");
     page.add_paragraph(title, ItemKind::Detail, rank::TITLE);
+}
+
+/// Adds what the run waits for, and its counts of tests.
+fn add_progress(page: &mut RankedPage, report: &Report, index: usize) {
+    let run = &report.runs[index];
     let waiting = waiting::of_run(report, index);
     let mut sentences = Vec::from_iter(waiting::unfinished(&waiting));
     sentences.extend(waiting::silence(&waiting));
@@ -171,7 +203,13 @@ fn table_head(report: &Report, runs: Range<usize>) -> String {
     format!("| Job |{headings} Time | Cause |\n|---|{alignments}--:|---|\n")
 }
 
-fn add_failures(page: &mut RankedPage, quoter: &mut Quoter, report: &Report, failures: &[Failure]) {
+fn add_failures(
+    page: &mut RankedPage,
+    quoter: &mut Quoter,
+    report: &Report,
+    checkout: Option<&LocalCheckout>,
+    failures: &[Failure],
+) {
     let mut described_steps = HashSet::new();
     let mut in_brief = Vec::new();
     for (position, failure) in failures.iter().enumerate() {
@@ -195,6 +233,7 @@ fn add_failures(page: &mut RankedPage, quoter: &mut Quoter, report: &Report, fai
         };
         let section = Section {
             report,
+            checkout,
             failure,
             is_first_of_step,
             example,
@@ -202,7 +241,7 @@ fn add_failures(page: &mut RankedPage, quoter: &mut Quoter, report: &Report, fai
         };
         section.add_to(page, quoter);
     }
-    page.start_block("### More errors\n\n", BlockStyle::Fenced);
+    page.start_block("### More errors\n\n", BlockStyle::Quoted);
     for (position, finding) in (0..).zip(&in_brief) {
         quoter.add_in_brief(
             page,
@@ -235,7 +274,7 @@ fn add_incidental(page: &mut RankedPage, quoter: &mut Quoter, job: &DiagnosedJob
     };
     page.start_block(
         "### Other lines that look like errors\n\n",
-        BlockStyle::Fenced,
+        BlockStyle::Quoted,
     );
     for (position, finding) in (0..MOST_INCIDENTAL).zip(job.findings().iter().filter(is_incidental))
     {

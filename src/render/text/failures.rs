@@ -13,7 +13,7 @@ use crate::text::width::clip;
 
 const MOST_IN_FULL: usize = 10;
 const MOST_PAST: usize = 30;
-const MOST_LISTED: usize = 5;
+pub const MOST_LISTED: usize = 5;
 
 /// With `all`, every failure is listed instead of just counted.
 pub fn print(printer: &mut Printer, failures: &[&Failure], all: bool) -> io::Result<()> {
@@ -187,22 +187,14 @@ fn print_in_full(printer: &mut Printer, failure: &Failure) -> io::Result<()> {
 }
 
 fn print_heading(printer: &mut Printer, failure: &Failure, finding: &Finding) -> io::Result<()> {
-    let mut label = if finding.guess {
-        "Best guess".into()
-    } else if failure.is_cause {
-        format!("Cause ({})", failure.kind.word())
-    } else {
-        format!("Error ({})", failure.kind.word())
-    };
-    let mut style = if finding.guess {
+    let label = words::failure_label(failure, finding);
+    let style = if !failure.claims.is_current {
+        TextStyle::Bold
+    } else if finding.guess {
         TextStyle::Yellow
     } else {
         TextStyle::Red
     };
-    if !failure.claims.is_current {
-        label = format!("Earlier {}", label.to_lowercase());
-        style = TextStyle::Bold;
-    }
     printer.wrapped_row(
         (style, &format!("{label}: ")),
         (TextStyle::Bold, &failure.message),
@@ -234,7 +226,7 @@ fn print_field(printer: &mut Printer, field: &Field) -> io::Result<()> {
     ])
 }
 
-fn margin(label: &str) -> String {
+pub fn margin(label: &str) -> String {
     format!("  {label:4} ")
 }
 

@@ -56,7 +56,7 @@ pub fn print_job(printer: &mut Printer, cell: Cell) -> io::Result<()> {
 }
 
 /// Such as `failed in “Build” after 2m10s`.
-fn verdict(report: &Report, job: &DiagnosedJob) -> String {
+pub fn verdict(report: &Report, job: &DiagnosedJob) -> String {
     if job.status == Status::Unknown {
         return why_no_verdict(report, job).to_owned();
     }

@@ -1,5 +1,6 @@
 //! The text report: the order of its parts.
 
+pub mod brief;
 mod explain;
 mod failures;
 mod heading;

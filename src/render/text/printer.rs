@@ -9,8 +9,8 @@ use crate::render::excerpt::excerpt;
 use crate::render::paint::{Paint, TextStyle};
 use crate::render::{waiting, words};
 use crate::search::times::waiting::Waiting;
-use crate::text::sanitized;
 use crate::text::width::{clip, fit, pad, width, wrap};
+use crate::text::{defused, sanitized};
 
 const EXCERPT_ROWS: usize = 18;
 /// The width that tables fit in when the output is no terminal.
@@ -95,9 +95,7 @@ impl<'a> Printer<'a> {
     ) -> io::Result<()> {
         let mut row = String::new();
         for (style, text) in parts {
-            // Azure Pipelines and older runners act on these anywhere in a line.
-            let defused = text.as_ref().replace("##[", "## [");
-            let mut text = defused.replace("##vso[", "## vso[");
+            let mut text = defused(text.as_ref());
             if room < usize::MAX {
                 text = fit(&text, room);
                 room -= width(&text).min(room);

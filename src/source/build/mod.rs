@@ -29,6 +29,7 @@ use output::OutputTee;
 use process::CommandProcess;
 use setup::SetupSnapshot;
 
+pub use output::Echo;
 pub use watch::Watch;
 
 /// The source name of each run's log.
@@ -48,9 +49,9 @@ pub struct BuildSettings {
     pub command: Vec<OsString>,
     /// `None` if runs are not recorded.
     pub retention: Option<Retention>,
-    /// Also copy the output to standard output.
-    pub echo: bool,
-    pub columns: u16,
+    pub echo: Echo,
+    /// The width of the command's terminal. With `None`, it writes to a pipe.
+    pub columns: Option<u16>,
 }
 
 pub struct LocalBuild {
@@ -229,7 +230,7 @@ impl LocalBuild {
         let mut stored = None;
         if !is_superseded {
             if let Ok((setup, snapshot)) = snapshots.join() {
-                record.setup = Some(setup.into_checksum());
+                record.setup = Some(setup.into_checksum(self.settings.columns.is_some()));
                 record.changes = snapshot.as_ref().and_then(CodeSnapshot::changes_id);
                 record.commit = snapshot.map(|snapshot| snapshot.commit);
             }

@@ -1,4 +1,4 @@
-//! Copies a run's output to its buffer, its recording and standard output. If one of them fails, the others go on.
+//! Copies a run's output to its buffer, its recording and its echo. If one of them fails, the others go on.
 
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -9,22 +9,30 @@ use crate::source::catalog::Catalog;
 use crate::source::reason;
 use crate::source::record::{Recorder, Retention, RunRecord, RunStore, StoredRun};
 
+/// Where the output is passed through to.
+#[derive(Clone, Copy)]
+pub enum Echo {
+    None,
+    StandardOutput,
+    StandardError,
+}
+
 pub struct OutputTee {
     /// Replaced by the error once an append fails.
     buffer: io::Result<Arc<Buffer>>,
     /// `None` if runs are not recorded.
     recorder: Option<io::Result<Recorder>>,
-    echoes: bool,
+    echo: Echo,
 }
 
 impl OutputTee {
     /// Call this when the command starts, since a silence may come before its first line.
-    pub fn new(buffer: Arc<Buffer>, retention: Option<Retention>, echoes: bool) -> Self {
+    pub fn new(buffer: Arc<Buffer>, retention: Option<Retention>, echo: Echo) -> Self {
         buffer.note_arrival();
         Self {
             buffer: Ok(buffer),
             recorder: retention.map(|retention| Recorder::start(RunStore::open()?, retention)),
-            echoes,
+            echo,
         }
     }
 
@@ -35,9 +43,15 @@ impl OutputTee {
                 self.buffer = Err(error);
             }
         }
-        if self.echoes {
-            let mut out = io::stdout();
-            self.echoes = out.write_all(bytes).is_ok() && out.flush().is_ok();
+        let echoed = match self.echo {
+            Echo::None => Ok(()),
+            Echo::StandardOutput => io::stdout()
+                .write_all(bytes)
+                .and_then(|()| io::stdout().flush()),
+            Echo::StandardError => io::stderr().write_all(bytes),
+        };
+        if echoed.is_err() {
+            self.echo = Echo::None;
         }
         if let Some(Ok(recorder)) = &mut self.recorder {
             recorder.write(bytes);

@@ -35,7 +35,7 @@ pub struct CommandProcess {
 }
 
 impl CommandProcess {
-    pub fn spawn(words: &[OsString], columns: u16) -> io::Result<Self> {
+    pub fn spawn(words: &[OsString], columns: Option<u16>) -> io::Result<Self> {
         let (program, arguments) = words.split_first().ok_or(io::ErrorKind::NotFound)?;
         let mut command = programs::command(program);
         command

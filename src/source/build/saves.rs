@@ -11,6 +11,7 @@ use std::time::{Duration, SystemTime};
 
 use super::RunTimes;
 use super::reads::{FileEvent, ReadTracker};
+use crate::source::checkout::is_source;
 use crate::source::file_name;
 use crate::text::pattern;
 
@@ -393,22 +394,6 @@ fn content_checksum(path: &Path) -> u64 {
 
 fn hash(value: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
-}
-
-/// Whether a file is named like source code or a build script.
-fn is_source(path: &Path) -> bool {
-    let names = pattern!(
-        r"(?x) \.(?:
-            c | cc | cpp | cxx | h | hh | hpp | hxx | cu | mm? | S | asm | f90 | rs | go | zig | nim | swift | dart
-          | java | kts? | scala | groovy | clj | cs | fs | vb | hs | mli? | exs? | erl | elm | jl | R | lua | pl | pm | t
-          | pyi? | pyx | rb | php | [cm]?[jt]s | [jt]sx | vue | svelte | s?css | sh | bash | bats | ps1
-          | sql | proto | feature | tex | tf | nix | s?v | vhdl?
-          | mk | cmake | gradle | bazel | bzl | csproj | toml | ini | cfg | ya?ml
-        )$
-        | ^(?: (?:GNUm|M|m)akefile | [Jj]ustfile | (?:Docker|Gem|Rake)file | BUILD | CMakeLists\.txt | meson\.build
-          | go\.mod | package\.json | pom\.xml )$"
-    );
-    names.is_match(&file_name(path))
 }
 
 /// Whether a file is named like data that a person edits: `cases.json`, but not `coverage.json`.

@@ -39,9 +39,13 @@ impl SetupSnapshot {
     }
 
     /// The checksum of the set-up, once the build has ended.
-    pub fn into_checksum(mut self) -> String {
+    pub fn into_checksum(mut self, has_terminal: bool) -> String {
         let mut hasher = DefaultHasher::new();
         environment().hash(&mut hasher);
+        // A test may pass only on a terminal, or only off one. Every run that version 0.2 recorded had one.
+        if !has_terminal {
+            "pipe".hash(&mut hasher);
+        }
         if let Some(root) = &self.root {
             self.files.extend(ignored_settings_files(root));
         }

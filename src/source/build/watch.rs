@@ -53,14 +53,15 @@ struct Burst {
 
 impl Watch {
     /// Watches the checkout, or the working directory if there is none. Any `folders` narrow that to themselves.
-    pub fn new(folders: &[PathBuf]) -> Result<Self> {
-        Self::of_folder(
-            checkout_root().unwrap_or(".".into()).canonicalize()?,
-            folders,
-        )
+    ///
+    /// whyred writes `own_file` itself, so that is never a save.
+    pub fn new(folders: &[PathBuf], own_file: Option<&Path>) -> Result<Self> {
+        let root = checkout_root().unwrap_or(".".into()).canonicalize()?;
+        let own_file = own_file.and_then(|file| file.canonicalize().ok());
+        Self::of_folder(root, folders, own_file)
     }
 
-    fn of_folder(root: PathBuf, folders: &[PathBuf]) -> Result<Self> {
+    fn of_folder(root: PathBuf, folders: &[PathBuf], own_file: Option<PathBuf>) -> Result<Self> {
         let resolved = folders.iter().map(|folder| resolve_within(&root, folder));
         let mut wanted = resolved.collect::<Result<Vec<_>>>()?;
         if wanted.is_empty() {
@@ -68,7 +69,8 @@ impl Watch {
         }
         let (sender, events) = mpsc::channel();
         let send = move |event: notify::Result<Event>| {
-            if let Ok(event) = event {
+            if let Ok(mut event) = event {
+                event.paths.retain(|path| Some(path) != own_file.as_ref());
                 let _ = sender.send((event, SystemTime::now()));
             }
         };
@@ -330,7 +332,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap();
         std::fs::write(root.join("old.c"), "").unwrap();
-        let mut watch = Watch::of_folder(root.clone(), &[]).unwrap();
+        let mut watch = Watch::of_folder(root.clone(), &[], None).unwrap();
         let (sender, events) = mpsc::channel();
         let _real_events = std::mem::replace(&mut watch.events, events);
         std::fs::write(root.join("new.c"), "").unwrap();

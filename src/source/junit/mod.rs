@@ -18,7 +18,7 @@ use dialect::{Dialect, Element, Trx};
 use printer::JunitPrinter;
 use xml::{Visitor, XmlElement};
 
-pub use printer::XmlLine;
+pub use printer::{Listed, XmlLine};
 
 /// The root element must start within this many bytes.
 pub const HEAD: usize = 64 * 1024;
@@ -84,7 +84,7 @@ pub enum CaseOutcome {
 /// Writes one text for any number of report files and single results.
 pub struct Writer<W: Write> {
     printer: JunitPrinter<io::BufWriter<W>>,
-    is_damaged: bool,
+    pub listed: Listed,
 }
 
 impl<W: Write> Writer<W> {
@@ -92,7 +92,7 @@ impl<W: Write> Writer<W> {
         let out = io::BufWriter::with_capacity(WRITE_BUFFER, text);
         Ok(Self {
             printer: JunitPrinter::new(out)?,
-            is_damaged: false,
+            listed: Listed::All,
         })
     }
 
@@ -120,7 +120,9 @@ impl<W: Write> Writer<W> {
         } else {
             xml::read(decoded, &mut translator)?
         };
-        self.is_damaged |= damage.is_some();
+        if damage.is_some() {
+            self.listed = Listed::BeforeDamage;
+        }
         Ok(damage)
     }
 
@@ -150,7 +152,7 @@ impl<W: Write> Writer<W> {
     }
 
     pub fn finish(self) -> io::Result<()> {
-        self.printer.finish(self.is_damaged)
+        self.printer.finish(self.listed)
     }
 }
 

@@ -385,7 +385,7 @@ impl<W: Write> JunitPrinter<W> {
         writeln!(self.out, "{text}")
     }
 
-    pub fn finish(mut self, is_damaged: bool) -> io::Result<()> {
+    pub fn finish(mut self, listed: Listed) -> io::Result<()> {
         self.write_message()?;
         let Counts {
             passed,
@@ -394,12 +394,23 @@ impl<W: Write> JunitPrinter<W> {
             flaky,
         } = self.counts;
         let passed = passed.unwrap_or(0);
-        let end = if is_damaged { INCOMPLETE } else { "" };
-        self.line(&format!(
-            "{TOTALS}{failed} failed, {passed} passed ({flaky} flaky), {skipped} skipped{end}"
-        ))?;
+        let others = format!(", {passed} passed ({flaky} flaky), {skipped} skipped");
+        let end = match listed {
+            Listed::All => others,
+            Listed::BeforeDamage => others + INCOMPLETE,
+            Listed::OnlyFailures => String::new(),
+        };
+        self.line(&format!("{TOTALS}{failed} failed{end}"))?;
         self.out.flush()
     }
+}
+
+/// Which of a run's tests a report has.
+#[derive(Clone, Copy)]
+pub enum Listed {
+    All,
+    BeforeDamage,
+    OnlyFailures,
 }
 
 fn on_one_line(text: &str) -> String {

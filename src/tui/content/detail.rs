@@ -1,10 +1,8 @@
 //! The detail pane's rows for the finding under the cursor, and the source preview for its selected frame.
 
-use std::time::{Duration, SystemTime};
-
 use super::{Choice, moved_by};
 use crate::line::Position;
-use crate::model::{Finding, Frame, StatusFrom};
+use crate::model::{Finding, Frame};
 use crate::render::fields::{self, Field, FieldKind};
 use crate::source::preview::PreviewRequest;
 use crate::tui::state::State;
@@ -120,29 +118,7 @@ pub fn line_of_target(state: &State, finding: &Finding, target: usize) -> Option
 /// The request to read the selected frame's source.
 pub fn source_request(state: &State) -> Option<PreviewRequest> {
     let frame = selected_frame(state)?;
-    let run = state.report().runs.get(state.cell.run)?;
-    let mut request = PreviewRequest {
-        file: frame.location.file.clone(),
-        path: frame.location.path.clone(),
-        line: frame.location.line?,
-        function: frame.function.clone(),
-        is_own: frame.is_own,
-        commit: None,
-        built_here_at: None,
-    };
-    if run.changes.is_none() {
-        request.commit.clone_from(&run.commit);
-    }
-    let entry = state.analysis.sources.entries.get(state.job()?.log)?;
-    let is_local = entry
-        .job
-        .status
-        .is_some_and(|known| known.from == StatusFrom::Exit);
-    if is_local && let Some(started) = run.started {
-        let since_1970 = Duration::try_from_secs_f64(started).unwrap_or_default();
-        request.built_here_at = SystemTime::UNIX_EPOCH.checked_add(since_1970);
-    }
-    Some(request)
+    state.report().preview_request(state.cell, frame)
 }
 
 /// Whether to reserve space for the source preview. While it loads, the last answer is used, so panes do not jump.

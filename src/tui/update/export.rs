@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::Effect;
 use crate::model::Span;
-use crate::search::export::Export;
+use crate::search::export::{Export, ExportForm};
 use crate::tui::state::State;
 
 pub fn save(state: &mut State, name: &str) -> Option<Effect> {
@@ -61,6 +61,10 @@ fn chosen_lines(state: &mut State, typed: &str) -> Option<Export> {
             .as_ref()
             .and_then(|stack| stack.search.line_filter()),
         context_lines: state.context_lines,
-        is_raw: state.display.raw,
+        form: if state.display.raw {
+            ExportForm::Raw
+        } else {
+            ExportForm::Clean
+        },
     })
 }

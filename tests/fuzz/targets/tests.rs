@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use crate::reports::{self, RULES};
 use crate::seeds;
-use whyred::internals::diagnose::only_failed_tests;
+use whyred::internals::diagnose::{find_tests, only_failed_tests};
 use whyred::internals::engine::Report;
-use whyred::internals::render::markdown;
+use whyred::internals::render::{self, Format, ReportOptions};
 use whyred::internals::source::Catalog;
 use whyred::internals::text::shell;
 use whyred::model::{KnownStatus, LocalCommand, Status, StatusFrom};
@@ -66,8 +66,24 @@ pub fn run(input: &[u8]) {
     }
     let report = reports::checked(&catalog).expect("a log in the spool can be read");
 
-    let markdown = markdown::of_report(&report, Some(input.len() as u64), true);
-    assert!(markdown.len() <= input.len(), "{markdown}");
+    for format in [Format::Markdown, Format::Text] {
+        let options = ReportOptions {
+            format,
+            is_brief: true,
+            budget: Some(input.len() as u64),
+            ..ReportOptions::default()
+        };
+        let mut page = Vec::new();
+        render::write(&report, &options, &mut page).unwrap();
+        assert!(
+            page.len() <= input.len(),
+            "{}",
+            String::from_utf8_lossy(&page)
+        );
+    }
+    for (_, job) in report.runs.cells() {
+        find_tests(report.text_of(job), &RULES, job.results(), "");
+    }
     rerun(&report, input);
 }
 

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::server::{Reply, Request, Server};
-use super::{ERROR, SECRET, checked, complaint, sha};
-use crate::json::{cause, failures_with, jobs, run_names};
+use super::{ERROR, SECRET, checked, complaint, notes, sha};
+use crate::json::{all_jobs, cause, failures_with, jobs, run_names};
 use crate::logs::stamped;
 use crate::support::{Sandbox, assert_has};
 
@@ -221,4 +221,111 @@ fn a_job_s_retry_is_not_that_of_another_with_its_name() {
         jobs(&report, 1),
         ["Test as Unit passed", "Test as Web failed"]
     );
+}
+
+#[test]
+fn a_build_with_no_timeline_has_its_verdict_and_a_stage_s_error_is_its_reason() {
+    let with_timeline = |timeline: fn() -> Reply| {
+        let server = Server::new(move |request| match request.route("/")[..] {
+            [.., "timeline"] => timeline(),
+            _ => project(request),
+        });
+        checked(&Sandbox::new(), &server.url(BUILD))
+    };
+    let (report, status) = with_timeline(|| Reply::new(204, ""));
+    assert_eq!(
+        (jobs(&report, 0), status),
+        (vec!["shop failed".to_owned()], 1)
+    );
+
+    let (report, _) = with_timeline(|| {
+        let mut stage = record("Stage", "Deploy", "", "failed", None);
+        stage["issues"] =
+            json!([{"type": "error", "message": "The service connection prod was not found"}]);
+        let built = record("Job", "Linux", "Build", "succeeded", Some(2));
+        Reply::json(
+            json!({"records": [stage, record("Stage", "Build", "", "succeeded", None), built]}),
+        )
+    });
+    assert_eq!(jobs(&report, 0), ["Build / Linux passed", "Deploy failed"]);
+    assert_eq!(
+        report["failures"][0]["message"],
+        "The service connection prod was not found"
+    );
+}
+
+#[test]
+fn an_older_server_is_asked_in_its_own_version() {
+    let server = Server::new(|request| match &*request.query["api-version"] {
+        "6.0" | "6.0-preview.2" => project(request),
+        _ => Reply::refusal(
+            400,
+            "The requested REST API version is out of range for this server.",
+        ),
+    });
+    let report = Sandbox::new().json(&["--history", "1", &server.url(BUILD)]);
+    assert_eq!(jobs(&report, 2), ["Linux failed", "Mac failed"]);
+    assert_eq!(
+        report["failures"][0]["commits"][0]["subject"],
+        "Drop the depth"
+    );
+}
+
+/// Linux has a whole log and Mac only its task's. Each has published a test run, of `total` tests.
+fn with_test_runs(total: u64) -> Value {
+    let result = |name: &str, outcome: &str| json!({"automatedTestName": name, "outcome": outcome, "errorMessage": "no card"});
+    let server = Server::new(move |request| match request.route("/org/shop/_apis/")[..] {
+        [.., "timeline"] => {
+            let mut linux = record("Job", "Linux", "", "failed", Some(2));
+            linux["identifier"] = "Linux.__default".into();
+            linux["startTime"] = "2026-03-01T09:00:00Z".into();
+            let mut mac = record("Job", "Mac", "", "failed", None);
+            mac["startTime"] = "2026-03-01T08:00:00Z".into();
+            Reply::json(
+                json!({"records": [linux, mac, record("Task", "Test", "Mac", "failed", Some(2))]}),
+            )
+        }
+        ["test", "runs"] if request.query["buildUri"] == "vstfs:///Build/Build/8" => {
+            let of_linux = json!({
+                "stageReference": {"stageName": "__default"}, "phaseReference": {"phaseName": "Linux"},
+                "jobReference": {"jobName": "__default"},
+            });
+            Reply::json(json!({"value": [
+                {"id": 1, "totalTests": total, "createdDate": "2026-03-01T09:30:00Z", "pipelineReference": of_linux},
+                {"id": 2, "totalTests": 1, "createdDate": "2026-03-01T08:30:00Z"},
+            ]}))
+        }
+        ["test", "runs", "1", "results"] if request.number("$skip") == Some(0) => {
+            let passed =
+                (0..1000).map(|number| result(&format!("Shop.Cart.Adds{number}"), "Passed"));
+            Reply::json(json!({"value": Vec::from_iter(passed)}))
+        }
+        ["test", "runs", "1", "results"] => {
+            Reply::json(json!({"value": [result("Shop.Cart.Pays", "Failed")]}))
+        }
+        ["test", "runs", "2", "results"] => {
+            Reply::json(json!({"value": [result("Shop.Till.Opens", "Failed")]}))
+        }
+        _ => project(request),
+    });
+    Sandbox::new().json(&[&server.url(BUILD)])
+}
+
+#[test]
+fn each_job_gets_the_test_results_that_it_published_up_to_a_limit() {
+    let tests_of = |report: &Value, name: &str| {
+        let job = all_jobs(report)
+            .into_iter()
+            .find(|job| job["name"] == name)
+            .unwrap();
+        json!([job["tests"]["passed"], job["tests"]["results"][0]["id"]])
+    };
+    let report = with_test_runs(1001);
+    assert_eq!(tests_of(&report, "Linux"), json!([1000, "Shop.Cart.Pays"]));
+    assert_eq!(tests_of(&report, "Mac"), json!([0, "Shop.Till.Opens"]));
+    assert_has(&report["failures"].to_string(), &["no card"]);
+
+    let report = with_test_runs(20_001);
+    assert_eq!(tests_of(&report, "Linux"), json!([null, null]));
+    assert_has(&notes(&report), &["more than 20000 test results"]);
 }

@@ -133,3 +133,63 @@ fn the_history_keeps_to_the_branch_and_the_base_is_the_default_one_s() {
     assert_eq!(failure["on_base"], false);
     assert_eq!(failure["commits"][0]["subject"], "Drop the depth");
 }
+
+/// Build 4 has a step that may fail, and then a Trigger step that failed with build 1 of the builder `child`.
+fn with_trigger(request: &Request) -> Reply {
+    let failed_step = |number, name: &str| {
+        let mut step = step(number, name, &json!(FAILURE));
+        step["state_string"] = format!("{name} (failure)").into();
+        step["stepid"] = number.into();
+        step
+    };
+    let with = |mut item: Value, field: &str, value: Value| {
+        item[field] = value;
+        item
+    };
+    let link = |page| json!({"url": format!("https://ci.invalid/#/{page}")});
+    match request.route("/bb/api/v2/")[..] {
+        ["builders", "1", "builds", "4"] => Reply::json(
+            json!({"builds": [with(build(4), "state_string", "start (failure)".into())]}),
+        ),
+        ["builders", "1", "builds", "4", "steps"] => {
+            let urls = json!([link("buildrequests/5"), link("builders/2/builds/1")]);
+            Reply::json(json!({"steps": [with(failed_step(0, "start"), "urls", urls)]}))
+        }
+        ["builders", "2", "builds", "1"] => Reply::json(json!({"builds": [{
+            "buildid": 9, "builderid": 2, "number": 1, "complete": true, "results": FAILURE,
+            "state_string": "compile (failure)", "properties": {"buildername": ["child", "Builder"]},
+        }]})),
+        ["builders", "2", .., "steps"] => {
+            Reply::json(json!({"steps": [failed_step(1, "lint"), failed_step(2, "compile")]}))
+        }
+        ["builders", "2", .., "logs"] => part_of_build(4, &["steps", "2", "logs"]),
+        ["builders", "2", .., "1", "logs", _, "raw"] => {
+            Reply::text("old.c:1:1: error: unused variable\nmake: *** [lint] Error 1\n")
+        }
+        ["builders", "2", .., "raw"] => Reply::text(ERROR),
+        ["steps", "2", "test_result_sets"] => Reply::json(json!({"test_result_sets": [
+            {"test_result_setid": 3, "category": "pass_fail"}, {"test_result_setid": 4, "category": "code_issue"},
+        ]})),
+        ["test_result_sets", "3", "results"] => Reply::json(json!({"test_results": [
+            {"test_name": "adds", "value": "1"}, {"test_name": "pays", "value": "0"},
+        ]})),
+        _ => master(request),
+    }
+}
+
+#[test]
+fn a_triggered_build_is_a_job_with_its_tests_and_its_cause_is_in_a_step_that_counts() {
+    let server = Server::new(with_trigger);
+    let report = Sandbox::new().json(&[&server.url(BUILD)]);
+    assert_eq!(jobs(&report, 0), ["child failed", "linux failed"]);
+    assert_eq!(cause(&report)["location"]["file"], "src/queue.c");
+    let tests = &first_job(&report)["tests"];
+    assert_eq!(
+        json!([tests["passed"], tests["results"][0]["id"]]),
+        json!([1, "pays"])
+    );
+    assert_has(
+        &Sandbox::new().run(&["report", &server.url(BUILD)]).out,
+        &["a job that it started failed"],
+    );
+}

@@ -165,11 +165,19 @@ fn what_keeps_a_checkout_from_its_runs_is_named() {
     let server = Server::new(forge);
     let sandbox = logged_in(&server);
     assert_has(&complaint(sandbox.run(&["@"])), &["no git checkout"]);
-    if check_out(&sandbox, "git@code.invalid:o/r").is_none() {
+    if check_out(
+        &sandbox,
+        &server.url("/o/r").replace("127.0.0.1", "localhost"),
+    )
+    .is_none()
+    {
         return;
     }
     let said = complaint(sandbox.run(&["@"]));
-    assert_has(&said, &["GH_HOST=code.invalid", "GITLAB_HOST"]);
+    assert_has(
+        &said,
+        &["GH_HOST=http://localhost:", "GITLAB_HOST", "GITEA_HOST"],
+    );
     let said = complaint(sandbox.shell("git remote remove origin; $W @"));
     assert_has(&said, &["no remote", "git remote add"]);
     sandbox.shell(&format!("git remote add origin {}", server.url("/o/r")));
@@ -359,6 +367,73 @@ fn a_small_artifact_s_junit_files_add_to_its_job_s_tests() {
     assert_eq!(jobs(&report, 0).len(), 2);
     assert_has(&notes(&report), &["over 20 MiB"]);
     assert!(server.asked("/2/zip").is_empty());
+}
+
+#[test]
+fn an_artifact_may_be_a_bare_report_or_no_report_at_all() {
+    let server = Server::new(move |request| match route(request)[..] {
+        [.., "80", "artifacts"] => {
+            let artifact = |id| json!({"id": id, "name": "results", "size_in_bytes": 500});
+            Reply::json(json!({"artifacts": ([1, 2, 3].map(artifact))}))
+        }
+        [.., "1", "zip"] => Reply::new(200, b"\x1f\x8b\x08 a record of a Docker build"),
+        [.., "2", "zip"] => Reply::new(200, "PK and no more"),
+        [.., "3", "zip"] => Reply::new(200, r#"<testsuite><testcase name="adds"/></testsuite>"#),
+        _ => forge(request),
+    });
+    let report = logged_in(&server).json(&[&server.url("/o/r/pull/12")]);
+    assert_eq!(report["runs"][0]["jobs"][0]["tests"]["passed"], 1);
+    assert_eq!(report["problems"].as_array().unwrap().len(), 1);
+    assert_has(&notes(&report), &["artifacts/2", "damaged"]);
+}
+
+#[test]
+fn a_workflow_that_ran_for_the_push_too_has_a_base_for_each_run() {
+    let server = Server::new(|request| match route(request)[..] {
+        [.., "actions", "runs"] if request.allows("head_sha", &sha('d').into()) => {
+            let mut runs = [80, 81].map(|id| run(id, "CI", "topic", 'd'));
+            (runs[0]["event"], runs[1]["event"]) = ("pull_request".into(), "push".into());
+            Reply::json(json!({"workflow_runs": runs}))
+        }
+        [.., "81", _, _, "jobs"] => jobs_of(80),
+        _ => forge(request),
+    });
+    let report = logged_in(&server).json(&["--base", &server.url("/o/r/pull/12")]);
+    assert_eq!(
+        jobs(&report, 0),
+        ["CI / test passed", "CI on push / test passed"]
+    );
+}
+
+#[test]
+fn a_branch_may_be_named_like_a_tag_and_git_s_refusal_is_passed_on() {
+    let server = Server::new(forge);
+    let sandbox = logged_in(&server);
+    if check_out(&sandbox, &server.url("/o/r")).is_none() {
+        return;
+    }
+    sandbox.shell("git tag topic");
+    assert_eq!(run_names(&sandbox.json(&["@"])), ["topic"]);
+    let said = complaint(sandbox.shell("GIT_TEST_ASSUME_DIFFERENT_OWNER=1 $W @"));
+    assert_has(&said, &["dubious ownership", "safe.directory"]);
+}
+
+#[test]
+fn following_says_at_once_that_it_waits_for_a_long_rate_limit() {
+    let pending = json!({"statuses": [{"context": "size", "state": "pending"}]});
+    let server = Server::new(move |request| match route(request)[..] {
+        [.., "status"] if request.nth == 1 => Reply::json(pending.clone()),
+        [.., "status"] => Reply::refusal(429, "slow down").with("Retry-After", 3000),
+        _ => forge(request),
+    });
+    let sandbox = logged_in(&server);
+    let mut terminal = sandbox.terminal(
+        &format!("$W report -f {}", server.url("/o/r/pull/12")),
+        200,
+        50,
+    );
+    terminal.shows("is used up; try again in 50 min");
+    terminal.keys("\x03").shows("'depth' undeclared");
 }
 
 #[test]

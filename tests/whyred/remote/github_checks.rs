@@ -176,3 +176,14 @@ fn a_retry_on_one_ci_does_not_excuse_a_check_of_its_job_s_name() {
     shown.retain(|job| job == "other / Linux failed");
     assert_eq!(shown.len(), 2);
 }
+
+#[test]
+fn a_check_that_is_left_running_ends_with_its_build() {
+    let other = Server::new(other_cis);
+    let build = other.url(azure::BUILD);
+    let server = with_statuses(move |_| json!([status("pending", &build)]));
+    let report = logged_in(&server).json(&["-f", &server.url(REQUEST)]);
+    assert!(
+        jobs(&report, list(&report["runs"]).len() - 1).contains(&"other / Linux failed".to_owned())
+    );
+}

@@ -229,3 +229,69 @@ fn statuses_that_want_a_login_are_missed_only_where_they_may_explain_a_failure()
     );
     assert_eq!(status, 1);
 }
+
+#[test]
+fn a_child_pipeline_with_a_bad_file_is_its_trigger_with_the_errors() {
+    let server = Server::new(|request| match request.route("/api/v4/projects/")[..] {
+        [_, "pipelines", "8", "jobs"] => {
+            Reply::json(json!([{"id": 6, "name": "test", "status": "success"}]))
+        }
+        [_, "pipelines", "8", "bridges"] => Reply::json(json!([{
+            "id": 7, "name": "docs", "status": "failed", "failure_reason": "downstream_pipeline_creation_failed",
+            "downstream_pipeline": {"id": 3, "status": "failed"},
+        }])),
+        _ => lab(request),
+    });
+    let report = logged_in(&server).json(&[&server.url("/g/p/-/pipelines/8")]);
+    assert_eq!(jobs(&report, 0), ["test passed", "docs failed"]);
+    assert_eq!(
+        report["failures"][0]["message"],
+        "jobs:test config should implement a script"
+    );
+}
+
+#[test]
+fn a_nightly_pipeline_is_neither_a_branch_s_run_nor_its_past_nor_its_base() {
+    let server = Server::new(|request| match request.route("/api/v4/projects/")[..] {
+        [_, "pipelines"] => {
+            let from = |id, like, source: &str| {
+                let mut pipeline = pipeline(like);
+                (pipeline["id"], pipeline["source"]) = (json!(id), source.into());
+                pipeline
+            };
+            let mut listed = vec![
+                from(50, 8, "schedule"),
+                from(8, 8, "push"),
+                from(5, 6, "schedule"),
+                from(4, 1, "schedule"),
+                from(1, 1, "push"),
+            ];
+            for filter in ["ref", "sha", "source"] {
+                listed.retain(|pipeline| request.allows(filter, &pipeline[filter]));
+            }
+            Reply::json(listed.into())
+        }
+        [_, "merge_requests"] => Reply::json(json!([])),
+        [_, "pipelines", "50" | "5" | "4", ..] => Reply::refusal(400, "a nightly one"),
+        _ => lab(request),
+    });
+    let sandbox = logged_in(&server);
+    if check_out(&sandbox, &server.url("/g/p.git")).is_some() {
+        let report = sandbox.json(&["--base", "--history", "3", "@"]);
+        assert_eq!(run_names(&report), ["main", "topic"]);
+        assert_eq!(report["failures"][0]["on_base"], false);
+        assert!(!notes(&report).contains("nightly"), "{}", notes(&report));
+    }
+}
+
+#[test]
+fn a_test_report_that_gitlab_could_not_read_is_noted() {
+    let server = Server::new(|request| match request.route("/")[..] {
+        [.., "test_report"] => Reply::json(
+            json!({"test_suites": [{"name": "test", "suite_error": "JUnit XML parsing failed"}]}),
+        ),
+        _ => lab(request),
+    });
+    let report = logged_in(&server).json(&[&server.url("/g/p/-/pipelines/8")]);
+    assert_has(&notes(&report), &["JUnit XML parsing failed"]);
+}

@@ -5,6 +5,7 @@ mod buildbot;
 mod cache;
 mod explorer;
 mod faults;
+mod gitea;
 pub mod github;
 mod github_changes;
 mod github_checks;

@@ -122,7 +122,11 @@ impl Prefix {
                 found.level = Some(token);
             }
         }
+        let last_column_end = found.end;
         found.end = self.end_of_gap(line, found.end)?;
+        if let Some(bar) = output_bar(line, &found.name, last_column_end) {
+            found.end = last_column_end + bar;
+        }
         Some(found)
     }
 
@@ -182,6 +186,15 @@ impl Prefix {
     pub fn extends(&self, other: &Self) -> bool {
         self.columns.len() > other.columns.len() && self.columns.starts_with(&other.columns)
     }
+}
+
+/// act prints its own lines as `[workflow/job] text`, and a step's output as `[workflow/job]   | text`. Returns the length of
+/// that bar and its blanks, if they follow the prefix that ends at `end`.
+fn output_bar(line: &[u8], name: &Range<usize>, end: usize) -> Option<usize> {
+    const BAR: &[u8] = b"   |";
+    let text = line[end..].strip_prefix(BAR)?;
+    let is_of_job = line[..end].ends_with(b"]") && line[name.clone()].contains(&b'/');
+    is_of_job.then(|| BAR.len() + usize::from(text.starts_with(b" ")))
 }
 
 impl Opening for Prefix {

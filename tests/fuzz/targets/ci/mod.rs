@@ -1,4 +1,4 @@
-//! The clients of GitHub, GitLab, Jenkins, Buildbot and Azure, against a server in this process.
+//! The clients of GitHub, GitLab, Gitea, Jenkins, Buildbot and Azure, against a server in this process.
 //!
 //! An input's first byte picks a page, its second the options, and the rest edits the replies of that page's CI.
 
@@ -27,10 +27,11 @@ struct Service {
     replies: Value,
 }
 
-static SERVICES: LazyLock<[Service; 5]> = LazyLock::new(|| {
+static SERVICES: LazyLock<[Service; 6]> = LazyLock::new(|| {
     let files = [
         include_str!("replies/azure.json"),
         include_str!("replies/buildbot.json"),
+        include_str!("replies/gitea.json"),
         include_str!("replies/github.json"),
         include_str!("replies/gitlab.json"),
         include_str!("replies/jenkins.json"),

@@ -1,6 +1,5 @@
 //! A document whose every line has a rank, so that it can be cut to any size.
 
-use super::escape;
 use crate::text::count;
 use crate::text::secrets::Masker;
 
@@ -22,8 +21,20 @@ pub enum ItemKind {
 
 pub enum BlockStyle {
     Plain,
-    /// A code fence around lines of the log.
-    Fenced,
+    /// Lines of the log.
+    Quoted,
+}
+
+/// What differs between the forms of a page.
+#[derive(Clone, Copy)]
+pub struct Layout {
+    pub between_blocks: &'static str,
+    /// Sets off lines of the log.
+    pub quote: fn(&str) -> String,
+    /// A row for a line of the log, from its number and its text.
+    pub row: fn(u64, &str) -> String,
+    /// The most columns of a line's text.
+    pub widest_row: usize,
 }
 
 struct RankedItem {
@@ -46,8 +57,8 @@ struct ItemBlock {
     heading: Option<usize>,
 }
 
-#[derive(Default)]
 pub struct RankedPage {
+    pub layout: Layout,
     items: Vec<RankedItem>,
     blocks: Vec<ItemBlock>,
     heading: Option<usize>,
@@ -59,6 +70,16 @@ pub struct RankedPage {
 type KindCounts = [usize; NOUNS.len()];
 
 impl RankedPage {
+    pub fn new(layout: Layout) -> Self {
+        Self {
+            layout,
+            items: Vec::new(),
+            blocks: Vec::new(),
+            heading: None,
+            unlisted: KindCounts::default(),
+        }
+    }
+
     /// Starts a section, whose blocks are shown only if its heading is.
     pub fn start_section(&mut self, heading: String, kind: ItemKind, rank: u32) {
         self.heading = None;
@@ -110,7 +131,8 @@ impl RankedPage {
     }
 
     /// Renders as many items as fit into `budget` bytes, chosen in order of rank.
-    pub fn within(&self, budget: usize) -> String {
+    pub fn within(&self, budget: u64) -> String {
+        let budget = budget.try_into().unwrap_or(usize::MAX);
         let mut waiting: Vec<usize> = (0..self.items.len()).collect();
         waiting.sort_by_key(|&item| self.items[item].rank);
         let mut kept = vec![false; self.items.len()];
@@ -173,11 +195,11 @@ impl RankedPage {
             let items = &self.items[block.start..end];
             let lines = block.lines(items, &kept[block.start..end], &mut left_out);
             if !lines.is_empty() {
-                paragraphs.push(block.paragraph(&lines.join("\n")));
+                paragraphs.push(block.paragraph(&lines.join("\n"), &self.layout));
             }
         }
         paragraphs.extend(note_of_left_out(left_out));
-        paragraphs.join("\n\n") + "\n"
+        paragraphs.join(self.layout.between_blocks) + "\n"
     }
 }
 
@@ -210,7 +232,7 @@ impl ItemBlock {
                 follows_gap = !lines.is_empty();
                 continue;
             }
-            if follows_gap && matches!(self.style, BlockStyle::Fenced) {
+            if follows_gap && matches!(self.style, BlockStyle::Quoted) {
                 lines.push("…");
             }
             lines.push(&item.text);
@@ -219,10 +241,10 @@ impl ItemBlock {
         lines
     }
 
-    fn paragraph(&self, lines: &str) -> String {
+    fn paragraph(&self, lines: &str, layout: &Layout) -> String {
         match self.style {
             BlockStyle::Plain => format!("{}{lines}", self.intro),
-            BlockStyle::Fenced => format!("{}{}", self.intro, escape::fenced("text", lines)),
+            BlockStyle::Quoted => format!("{}{}", self.intro, (layout.quote)(lines)),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The order in which a Markdown report is filled. When space is short, items with a higher rank are dropped first.
+//! The order in which a report with a budget is filled. When space is short, items with a higher rank are dropped first.
 
 pub const TITLE: u32 = 0;
 /// A failure's message, place and headline.
@@ -11,6 +11,8 @@ const REPRODUCE: u32 = 4;
 pub const OWN_LINES: u32 = 5;
 /// A failure's targets, items, commits and version changes. The rank grows down each list.
 pub const LISTS: u32 = 6;
+/// The source around a failure, from the checkout.
+pub const SOURCE: u32 = 9;
 /// The lines at the end of the step, from the last one up.
 pub const ENDING: u32 = 10;
 /// The list of a job's further errors.

@@ -17,7 +17,8 @@ const LINES_AT_END: u64 = 15;
 const EARLIER_STOPS: usize = 3;
 /// How many lines of an error are quoted where it is one of many in a list.
 const LINES_IN_BRIEF: u64 = 8;
-const WIDEST: usize = 400;
+/// How many lines are quoted at the end of a job that has no cause.
+const LAST_LINES: u64 = 40;
 
 /// How many lines are looked at, on each side of a headline.
 const REACH: u64 = 300;
@@ -61,13 +62,38 @@ impl<'a> Quoter<'a> {
         } else {
             finding.extent.within_reach(finding.line, REACH)
         };
+        self.add_span(page, finding, span, rank_offset, u32::MAX);
+    }
+
+    /// Quotes a finding with nothing around it, and without the frames of libraries.
+    pub fn add_own_lines(&mut self, page: &mut RankedPage, finding: &Finding, rank_offset: u32) {
+        let span = finding.extent.within_reach(finding.line, REACH);
+        // The headline only repeats the message, so it need not come before the other lines.
+        self.add_span(
+            page,
+            finding,
+            span,
+            rank_offset + rank::CONTEXT,
+            rank::FOLDED,
+        );
+    }
+
+    /// Rows that rank at `rank_limit` or worse are only counted.
+    fn add_span(
+        &mut self,
+        page: &mut RankedPage,
+        finding: &Finding,
+        span: Span,
+        rank_offset: u32,
+        rank_limit: u32,
+    ) {
         let rows = self.rows(span, finding.line);
         let ranks = RowRanks::new(&rows, finding);
 
-        page.start_block("", BlockStyle::Fenced);
+        page.start_block("", BlockStyle::Quoted);
         let mut past_reach = finding.extent.last.saturating_sub(span.last) as usize;
         for (index, row) in rows.into_iter().enumerate() {
-            let Some(rank) = ranks.of(index, &row) else {
+            let Some(rank) = ranks.of(index, &row).filter(|&rank| rank < rank_limit) else {
                 past_reach += 1;
                 continue;
             };
@@ -102,7 +128,7 @@ impl<'a> Quoter<'a> {
         if let Some(headline) = rows.next() {
             let (log, line) = (span.log, headline.line);
             self.quoted.insert(Position { log, line });
-            page.add(headline.text, kind, rank);
+            page.add(laid_out(&headline, page), kind, rank);
         }
         for (distance, row) in (1..).zip(rows) {
             self.quote_or_demote(page, span.log, row, rank + 4 * distance);
@@ -110,14 +136,20 @@ impl<'a> Quoter<'a> {
     }
 
     /// Quotes the end of the finding's step, up to the last consequence in it.
-    pub fn add_ending(&mut self, page: &mut RankedPage, job: &DiagnosedJob, finding: &Finding) {
+    pub fn add_ending(
+        &mut self,
+        page: &mut RankedPage,
+        job: &DiagnosedJob,
+        finding: &Finding,
+        intro: &str,
+    ) {
         let output = output_around(job, finding);
         let log = output.log;
         let stops = stops_in(job, output);
         let last = stops.last().copied().unwrap_or(output.last);
         let first = last.saturating_sub(LINES_AT_END).max(output.first);
 
-        page.start_block("It ended with:\n\n", BlockStyle::Fenced);
+        page.start_block(intro, BlockStyle::Quoted);
         let earlier = stops
             .iter()
             .filter(|&&line| line > finding.line && line < first);
@@ -145,16 +177,30 @@ impl<'a> Quoter<'a> {
         }
     }
 
+    /// Quotes the end of a job's failed step, or else of the job.
+    pub fn add_last_lines(&mut self, page: &mut RankedPage, job: &DiagnosedJob, rank_offset: u32) {
+        let of_step = job.failed_steps().find_map(|step| step.output());
+        let Some(output) = of_step.or(job.log_spans().next_back()) else {
+            return;
+        };
+        let rows = self.unquoted_rows(output.within_reach(output.last, LAST_LINES), output.last);
+        page.start_block("", BlockStyle::Quoted);
+        for (from_end, row) in (0..rows.len() as u32).rev().zip(rows) {
+            self.quote(
+                page,
+                output.log,
+                row,
+                rank::OWN_LINES + from_end + rank_offset,
+            );
+        }
+    }
+
     /// The rows of a span with secrets masked, except blank ones.
     fn rows(&mut self, span: Span, headline: u64) -> Vec<ExcerptRow> {
         let mut rows = rows_in(self.report, span, headline, Traces::Whole);
         let texts: Vec<&str> = rows.iter().map(|row| row.text.as_str()).collect();
-        for (mut masked, row) in self.masker.mask_lines(&texts).into_iter().zip(&mut rows) {
-            if masked.len() > WIDEST {
-                masked = shortened(&masked);
-            }
-            let without_tabs = masked.replace('\t', "    ");
-            row.text = fit(&without_tabs, WIDEST);
+        for (masked, row) in self.masker.mask_lines(&texts).into_iter().zip(&mut rows) {
+            row.text = masked;
         }
         rows.retain(|row| !row.text.trim().is_empty());
         rows
@@ -188,8 +234,18 @@ impl<'a> Quoter<'a> {
         if row.is_summary {
             rank += rank::FOLDED;
         }
-        page.add(row.text, ItemKind::LogLine, rank);
+        page.add(laid_out(&row, page), ItemKind::LogLine, rank);
     }
+}
+
+fn laid_out(row: &ExcerptRow, page: &RankedPage) -> String {
+    let layout = &page.layout;
+    let mut text = row.text.clone();
+    if text.len() > layout.widest_row {
+        text = shortened(&text);
+    }
+    let without_tabs = text.replace('\t', "    ");
+    (layout.row)(row.line, &fit(&without_tabs, layout.widest_row))
 }
 
 /// The lines of a job's consequences, in order.
