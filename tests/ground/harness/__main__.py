@@ -4,6 +4,7 @@ import argparse
 import os
 import re
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -15,7 +16,7 @@ from pathlib import Path
 from . import table
 from .install import Environment, SetupError, install, output_of, virtual_environment
 from .project import DATA_FILE, GROUND, Fault, Project, project_folders, read_project
-from .trial import Trial
+from .trial import Printed, Trial
 
 LINTERS = ["mypy==2.5.0", "ruff==0.17.8"]
 
@@ -25,6 +26,7 @@ class Result:
     passed: int = 0
     failed: int = 0
     versions: dict[str, str] = field(default_factory=dict)
+    printed: list[Printed] = field(default_factory=list)
 
 
 def read_options() -> argparse.Namespace:
@@ -90,6 +92,8 @@ def try_fault(fault: Fault, checkout: Path, environment: Environment, whyred: Pa
         complaints = trial.run()
     except ChildProcessError as error:
         complaints = [*trial.complaints, str(error)]
+    if trial.printed:
+        result.printed.append(trial.printed)
     title = f"{checkout.parent.name}: {fault.name} ({time.monotonic() - started:.0f}s)"
     if complaints:
         say("\n        ".join([f"FAILED  {title}", *complaints, f"logs in {scratch}"]))
@@ -97,6 +101,16 @@ def try_fault(fault: Fault, checkout: Path, environment: Environment, whyred: Pa
     else:
         say(f"ok      {title}")
         result.passed += 1
+
+
+def bytes_saved(printed: list[Printed]) -> str:
+    def figures(sizes: list[int]) -> str:
+        return f"{sum(sizes)} bytes (median {statistics.median(sizes):.0f}, most {max(sizes)})"
+
+    quiet = figures([sizes.quiet for sizes in printed])
+    bare = figures([sizes.bare for sizes in printed])
+    longer = sum(sizes.quiet > sizes.bare for sizes in printed)
+    return f"--quiet on {len(printed)} faults: {quiet}; bare: {bare}; --quiet is longer on {longer}"
 
 
 def say(text: str) -> None:
@@ -138,6 +152,8 @@ def main() -> int:
         say(f"The working copies and logs are in {work}")
     else:
         shutil.rmtree(work)
+    if printed := [sizes for result in results for sizes in result.printed]:
+        say(bytes_saved(printed))
     say(f"ground: {passed} passed, {failed} failed")
     if failed or not passed:
         return 1

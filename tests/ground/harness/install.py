@@ -56,7 +56,8 @@ def install(project: Project, newest: bool) -> Tools:
     tools = Tools(dict(os.environ), {})
     environment = tools.environment
     # Tools print differently on a CI, and a project may ask for that itself.
-    environment.pop("CI", None)
+    for name in ["CI", "GITHUB_ACTIONS", "GITLAB_CI"]:
+        environment.pop(name, None)
     environment.pop("PYTHONPATH", None)
     environment |= QUIET_PACKAGE_MANAGERS
 

@@ -27,6 +27,15 @@ class Outcome:
     job: Json
 
 
+@dataclass
+class Printed:
+    """The bytes that a failing command prints."""
+
+    bare: int
+    # Under `whyred run --quiet`.
+    quiet: int
+
+
 class Trial:
     def __init__(self, fault: Fault, checkout: Path, scratch: Path, environment: Environment, whyred: Path) -> None:
         self.fault = fault
@@ -38,6 +47,7 @@ class Trial:
         self.explorer_marks = Marks(scratch / "explorer.marks")
         self.logs = 0
         self.complaints: list[str] = []
+        self.printed: Printed | None = None
 
     def expect(self, label: str, what: str, got: object, wanted: object) -> None:
         if got != wanted:
@@ -86,8 +96,29 @@ class Trial:
 
         if fault.passes or fault.hangs_in:
             return []
+        self.check_quiet_run(self.latest_log())
         commands = {self.printed_command(live, fault.directory), self.printed_command(saved, ".")}
         return sorted(command for command in commands if command)
+
+    def check_quiet_run(self, saved_log: Path) -> None:
+        """What a script or an agent reads must still have the fault's word and place."""
+        fault = self.fault
+        log = self.scratch / "quiet.log"
+        marks = log.with_suffix(".marks")
+        # With a history of its own, the explorer's runs stay the latest.
+        environment = self.environment | {"GROUND_MARKS": str(marks), "XDG_STATE_HOME": str(self.scratch / "quiet")}
+        script = f"{shlex.quote(self.whyred)} run --quiet -- {fault.command}"
+        status = run_to_log(script, self.folder, environment, log, lambda: False)
+        report = log.read_text()
+        if status in (0, None):
+            self.complaints.append(f"--quiet: does not fail, but gives {status}")
+        if not any(word in report for word in self.words()):
+            self.complaints.append(f"--quiet: the report lacks {fault.word!r}")
+        if fault.place and Path(fault.place).name not in report:
+            self.complaints.append(f"--quiet: the report lacks {fault.place}")
+        saved_lines = saved_log.read_bytes().splitlines(keepends=True)
+        without_echo = [line for line in saved_lines if not line.startswith(b"+ ")]
+        self.printed = Printed(bare=sum(map(len, without_echo)), quiet=log.stat().st_size)
 
     def printed_command(self, outcome: Outcome, start: str) -> str | None:
         reproduce = cause_of(outcome.job).get("reproduce")
@@ -158,10 +189,12 @@ class Trial:
             file, line, *_ = self.report("quickfix", inputs, folder).split(":") + [""]
             self.expect(label, "quickfix", f"{(folder / file).resolve()}:{line}", f"{self.checkout}/{fault.place}")
 
+    def words(self) -> list[str]:
+        return [self.fault.word] if isinstance(self.fault.word, str) else self.fault.word
+
     def check_word(self, outcome: Outcome) -> None:
         message = cause_of(outcome.job).get("message", "")
-        words = [self.fault.word] if isinstance(self.fault.word, str) else self.fault.word
-        if not any(word in message for word in words):
+        if not any(word in message for word in self.words()):
             self.complaints.append(f"{outcome.label}: the cause {message!r} lacks {self.fault.word!r}")
 
     def check_fails(self, outcome: Outcome, selected: list[str]) -> None:

@@ -1,0 +1,1 @@
+"""Checks of whyred against real CI programs."""
