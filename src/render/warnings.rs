@@ -46,6 +46,8 @@ pub fn write(report: &Report, options: &ReportOptions, out: &mut dyn Write) -> i
 pub fn summary(report: &Report, warnings: &Warnings) -> String {
     let groups = warnings.groups.iter();
     let all: usize = groups.clone().map(|group| group.places.len()).sum();
+    let places = groups.clone().flat_map(|group| &group.places);
+    let unknown = places.filter(|place| place.is_new.is_none()).count();
     let new: usize = groups.map(|group| count_new(&group.places)).sum();
     let Some(run) = warnings.against else {
         return count(all, "warning");
@@ -61,10 +63,12 @@ pub fn summary(report: &Report, warnings: &Warnings) -> String {
     } else {
         ""
     };
-    format!(
-        "{}, {new} {relation} {earlier}{remark}",
-        count(all, "warning")
-    )
+    let mut summary = count(all, "warning");
+    summary += &format!(", {new} {relation} {earlier}{remark}");
+    if unknown > 0 {
+        summary += &format!("; {unknown} unknown: not built there");
+    }
+    summary
 }
 
 /// Such as `12, 2 new`.

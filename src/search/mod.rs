@@ -5,6 +5,7 @@ pub mod alignment;
 mod alike;
 mod background;
 mod commands;
+mod compiled;
 pub mod diff;
 pub mod export;
 mod pattern;

@@ -1,10 +1,12 @@
 //! Groups the warnings of some jobs by flag or rule and by file, and finds those that the base or the run before lacks.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::compiled::CompiledFiles;
 use crate::buffer::pool;
 use crate::diagnose::{Warning, volatile};
 use crate::engine::Report;
@@ -34,7 +36,7 @@ pub struct WarningGroup {
 pub struct WarningPlace {
     /// As the first of those jobs prints it, but with the `times` of all.
     pub warning: Warning,
-    /// `None` if none of its jobs has a run to be compared with.
+    /// `None` if no earlier run of its jobs would have printed it.
     pub is_new: Option<bool>,
 }
 
@@ -134,9 +136,16 @@ fn places_in(report: &Report, cell: Cell) -> (Vec<WarningPlace>, Vec<Cell>) {
     let mut are_new = vec![None; warnings.len()];
     let mut compared = Vec::new();
     if !warnings.is_empty() {
+        let compiled = LazyCell::new(|| CompiledFiles::of(report, cell));
         for (other, earlier) in earlier_warnings(report, cell) {
-            for (is_new, is_lacked) in are_new.iter_mut().zip(lacked_by(&earlier, &warnings)) {
-                *is_new = Some(is_lacked && is_new.unwrap_or(true));
+            let compiled_then = LazyCell::new(|| CompiledFiles::of(report, other));
+            let lacked = lacked_by(&earlier, &warnings);
+            for ((warning, is_new), is_lacked) in warnings.iter().zip(&mut are_new).zip(lacked) {
+                if !is_lacked {
+                    *is_new = Some(false);
+                } else if compiled_then.covers(file_of(warning), &compiled) {
+                    is_new.get_or_insert(true);
+                }
             }
             compared.push(other);
         }

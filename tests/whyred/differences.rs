@@ -150,6 +150,37 @@ fn a_warning_is_not_new_because_the_run_before_stopped_short_of_it() {
 }
 
 #[test]
+fn a_warning_is_not_new_because_an_incremental_build_left_its_file_alone() {
+    let sandbox = Sandbox::new();
+    let header = unused("src/b.h", 1, "spare");
+    let in_b = unused("src/b.c", 2, "spare") + &header;
+    for step in [
+        "cc -Wall -c src/F.c -o F.o\n",
+        "[1/9] Building C object CMakeFiles/app.dir/src/F.c.o\n",
+        "  CC      src/F.o\n",
+    ] {
+        let compile = |file: &str| step.replace("F.", &format!("{file}."));
+        let incremental = compile("a") + "cc -o app a.o b.o\n";
+        let whole = compile("a") + SHADOW + &compile("b") + &in_b;
+        sandbox
+            .write("try1.log", incremental)
+            .write("try2.log", &whole);
+        let wanted = ["-Wshadow 1 1", "-Wunused-variable 2 0"];
+        assert_eq!(tallies(&warnings(&sandbox, "try?.log")), wanted, "{step}");
+        let report = sandbox.shell("$W report --warnings try?.log").out;
+        assert_has(&report, &["1 new", "2 unknown: not built there"]);
+
+        // Here b.c was added to a whole build.
+        let others: String = (0..9).map(|file| compile(&format!("f{file}"))).collect();
+        sandbox
+            .write("try1.log", others.clone() + &compile("a"))
+            .write("try2.log", others + &whole);
+        let wanted = ["-Wunused-variable 2 2", "-Wshadow 1 1"];
+        assert_eq!(tallies(&warnings(&sandbox, "try?.log")), wanted, "{step}");
+    }
+}
+
+#[test]
 fn a_file_is_one_in_any_spelling_and_apart_from_its_namesakes() {
     let sandbox = Sandbox::new();
     let header = ["h.h", "../h.h", "./h.h"]
