@@ -1,5 +1,7 @@
 //! Quotes and splits words as a POSIX shell does.
 
+use super::pattern;
+
 /// Joins `words` into a line that a shell splits into the same words.
 pub fn command_line(words: &[impl AsRef<str>]) -> String {
     let quoted: Vec<String> = words.iter().map(|word| quote(word.as_ref())).collect();
@@ -31,33 +33,58 @@ fn in_quotes(text: &str) -> String {
 
 /// The words of each simple command in a script, without redirections. A command that cannot be parsed is left out.
 pub fn simple_commands(script: &str) -> Vec<Vec<String>> {
+    let script = without_here_documents(script);
     let mut commands = Vec::new();
     let mut start = 0;
-    let mut redirection = None;
-    let mut operators = unquoted(script);
+    let mut operators = unquoted(&script);
     // The script's end closes its last command.
     operators.push((script.len(), ';'));
     for (offset, operator) in operators {
-        let follows_redirection = script[..offset].ends_with(['<', '>']);
-        match operator {
-            '<' | '>' if redirection.is_none() => redirection = Some(offset),
-            '&' if follows_redirection => {}
-            ';' | '|' | '&' | '\n' => {
-                let mut text = &script[start..offset];
-                if let Some(end) = redirection.take() {
-                    text = without_descriptor(&script[start..end]);
-                }
-                if let Some(words) = shlex::split(&text.replace("\\\n", " "))
-                    && !words.is_empty()
-                {
-                    commands.push(words);
-                }
-                start = offset + 1;
-            }
-            _ => {}
+        let is_in_redirection = operator == '&' && script[..offset].ends_with(['<', '>']);
+        if matches!(operator, ';' | '|' | '&' | '\n') && !is_in_redirection {
+            let text = without_redirections(&script[start..offset].replace("\\\n", " "));
+            commands.extend(shlex::split(&text).filter(|words| !words.is_empty()));
+            start = offset + 1;
         }
     }
     commands
+}
+
+/// Drops the lines of each here-document, which are data.
+fn without_here_documents(script: &str) -> String {
+    // Matches: "<<EOF", "<<- 'END'"
+    let opening = pattern!(r#"^<<-?[ \t]*['"\\]?([A-Za-z_][\w-]*)"#);
+    let mut kept = String::new();
+    let mut lines = script.split_inclusive('\n');
+    while let Some(line) = lines.next() {
+        kept += line;
+        for (offset, _) in unquoted(line) {
+            if let Some(captures) = opening.captures(&line[offset..])
+                && !line[..offset].ends_with('<')
+                && let Some(length) = lines.clone().position(|later| later.trim() == &captures[1])
+            {
+                lines.nth(length);
+            }
+        }
+    }
+    kept
+}
+
+/// Drops each redirection of a simple command, with its file descriptor and its target.
+fn without_redirections(command: &str) -> String {
+    // Matches: ">out", ">> 'a b'", ">&1", "<<-EOF"
+    let redirection = pattern!(r#"^[<>]+[&-]?\s*(?:'[^']*'|"[^"]*"|[^\s<>])*"#);
+    let mut kept = String::new();
+    let mut start = 0;
+    for (offset, _) in unquoted(command) {
+        if offset >= start
+            && let Some(found) = redirection.find(&command[offset..])
+        {
+            kept += without_descriptor(&command[start..offset]);
+            start = offset + found.end();
+        }
+    }
+    kept + &command[start..]
 }
 
 /// Drops the file descriptor from the text before a redirection: the `2` of `make 2>&1`.
@@ -122,6 +149,7 @@ mod tests {
             ("retry --times 2 2>&1", "retry,--times,2"),
             ("retry --times 2 >out", "retry,--times,2"),
             ("python3>out", "python3"),
+            ("pytest 2>&1 -x >> 'a b' --db pg", "pytest,-x,--db,pg"),
             ("echo a#b \\ #c '#d' ${#e}; ls", "echo,a#b, #c,#d,${#e}"),
         ];
         for (script, wanted) in cases {

@@ -22,6 +22,7 @@ fn a_script_s_comments_and_redirections_change_nothing() {
         "cd api # not in web; cd docs\npytest",
         "# first: make \\\ncd api\npytest",
         "cd api 1>/dev/null\npytest 2>&1",
+        "cat > notes <<'END'\ncd docs\nit's done\nEND\ncd api\npytest",
     ] {
         assert_eq!(
             command_in(&github_script(script, PYTEST)),
