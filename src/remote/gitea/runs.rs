@@ -8,7 +8,7 @@ use url::Url;
 
 use super::api::{Api, FIRST_PAGE};
 use super::statuses;
-use crate::model::{Status, Time};
+use crate::model::{Status, Time, short_commit};
 use crate::remote::http::json::{self, PagedApi, Value, WHOLE_REPLY};
 use crate::remote::http::urls::encode;
 use crate::remote::http::{Fault, FaultKind, Result, none_if_absent};
@@ -226,13 +226,18 @@ impl RunLister {
         keep: impl Fn(&WorkflowRun) -> bool,
     ) -> Result<Vec<WorkflowRun>> {
         let filter = format!("head_sha={commit}");
-        let mut runs = match self.by_api(api, &filter, MOST_RUNS_AT_COMMIT, |run| {
-            run.commit == commit && keep(run)
-        })? {
+        let is_wanted = |run: &WorkflowRun| run.commit == commit && keep(run);
+        let mut runs = match self.by_api(api, &filter, MOST_RUNS_AT_COMMIT + 1, is_wanted)? {
             Some(runs) => runs,
             None => statuses::runs_at(api, commit)?,
         };
         runs.retain(keep);
+        if runs.len() > MOST_RUNS_AT_COMMIT {
+            let source = format!("commit {}", short_commit(commit));
+            let message =
+                format!("it has more than {MOST_RUNS_AT_COMMIT} runs; the older ones are unread");
+            api.http.report(&source, message);
+        }
         Ok(newest_per_workflow(runs))
     }
 

@@ -166,3 +166,16 @@ fn an_old_run_of_gitea_s_is_found_in_a_few_requests() {
     assert_eq!((run_names(&report), status), (vec!["ci.yml #77"], 1));
     assert!(server.asked("/runs").len() <= 10);
 }
+
+#[test]
+fn runs_past_the_limit_of_a_commit_are_told_of() {
+    let server = Server::new(|request| match request.route("/")[..] {
+        [.., "actions", "runs"] => {
+            let runs = vec![forgejo_run(3); 201];
+            Reply::json(json!({"total_count": runs.len(), "workflow_runs": runs}))
+        }
+        _ => forgejo(request),
+    });
+    let report = logged_in(&server).json(&[&server.url("/o/r/pulls/4")]);
+    assert_has(&notes(&report), &["more than 200 runs"]);
+}
