@@ -104,9 +104,9 @@ class Trial:
         """What a script or an agent reads must still have the fault's word and place."""
         fault = self.fault
         log = self.scratch / "quiet.log"
-        marks = log.with_suffix(".marks")
+        environment = self.environment | {"GROUND_MARKS": str(Marks(log.with_suffix(".marks")).path)}
         # With a history of its own, the explorer's runs stay the latest.
-        environment = self.environment | {"GROUND_MARKS": str(marks), "XDG_STATE_HOME": str(self.scratch / "quiet")}
+        environment["XDG_STATE_HOME"] = str(self.scratch / "quiet")
         script = f"{shlex.quote(self.whyred)} run --quiet -- {fault.command}"
         status = run_to_log(script, self.folder, environment, log, lambda: False)
         report = log.read_text()
