@@ -1,9 +1,13 @@
-//! Each subcommand, flag and alias of version 0.1 does its job.
+//! Each subcommand, flag and alias of versions 0.1 and 0.2 does its job.
+
+mod keys;
+mod settings;
 
 use serde_json::json;
 
-use crate::json::{cause, jobs, list, run_names};
-use crate::logs::{COMPILE_ERROR, MESSAGE, chatter, gzip, zip};
+use crate::json::{cause, each, jobs, list, run_names};
+use crate::logs::targets::{locked, pytest};
+use crate::logs::{COMPILE_ERROR, MESSAGE, chatter, github, gzip, zip};
 use crate::remote::github::{RUN, job, logged_in, path, run, usual};
 use crate::remote::server::{Reply, Server};
 use crate::support::{RECORDED_RUNS, Sandbox, assert_has, assert_lacks};
@@ -119,6 +123,44 @@ fn history_adds_earlier_runs_to_a_url() {
 }
 
 #[test]
+fn base_adds_the_run_of_the_default_branch_to_a_url() {
+    let server = Server::new(|request| {
+        let mut of_main = run(60, 1);
+        of_main["head_branch"] = "main".into();
+        match request.route("/api/v3/repos/o/")[..] {
+            ["r"] => Reply::json(json!({"default_branch": "main"})),
+            ["r", "pulls"] => Reply::json(json!([])),
+            ["r", "compare", _] => Reply::json(json!({"merge_base_commit": {"sha": "0a1b2c60"}})),
+            ["r", "commits"] => Reply::json(json!([{"sha": "0a1b2c60"}])),
+            ["r", "actions", .., "runs"] => Reply::json(json!({"workflow_runs": [of_main]})),
+            ["r", "actions", "runs", "60", "attempts", "1", "jobs"] => {
+                Reply::json(json!({"jobs": [job(1, "test (linux)", "failure")]}))
+            }
+            _ => usual(request),
+        }
+    });
+    let (sandbox, url) = (logged_in(&server), server.url(RUN));
+    assert_eq!(each(&sandbox.json(&[&url])["runs"], "base"), [false]);
+    let report = sandbox.json(&["--base", &url]);
+    assert_eq!(each(&report["runs"], "base"), [true, false]);
+    assert_eq!(report["runs"][0]["commit"], "0a1b2c60");
+    assert_eq!(each(&report["failures"], "on_base"), [true]);
+}
+
+#[test]
+fn against_names_the_base_before_or_after_the_subcommand() {
+    let sandbox = with_failed_log();
+    sandbox.write("main.log", COMPILE_ERROR);
+    for words in ["--against main.log report", "report --against main.log"] {
+        let report = sandbox
+            .shell(&format!("$W {words} --format json a.log"))
+            .json();
+        assert_eq!(each(&report["runs"], "base"), [true, false]);
+        assert_eq!(each(&report["failures"], "on_base"), [true]);
+    }
+}
+
+#[test]
 fn ascii_and_color_set_how_a_report_is_drawn() {
     let sandbox = Sandbox::new();
     sandbox.write("a.log", "ring.c:12:9: error: no such member\n");
@@ -169,6 +211,85 @@ fn report_prints_each_format_and_explains() {
     assert_lacks(&text, &["gcc/error"]);
     let explained = sandbox.run(&["report", "--explain", "a.log"]).out;
     assert_has(&explained, &["gcc/error"]);
+}
+
+#[test]
+fn tests_lists_the_failed_tests_in_each_format() {
+    let sandbox = Sandbox::new();
+    let log = pytest(&[locked("t.py::test_adds")], &["t.py::test_opens"]);
+    sandbox.write("a.log", log);
+    for format in ["", "--format text", "--format markdown", "--format json"] {
+        let ran = sandbox.shell(&format!("$W report --tests {format} a.log"));
+        assert_eq!(ran.status, 0, "{}", ran.err);
+        assert_has(&ran.out, &["t.py::test_adds"]);
+        assert_lacks(&ran.out, &["test_opens", "conftest.py"]);
+    }
+}
+
+#[test]
+fn budget_bounds_the_markdown_report_and_is_60_000_bytes_by_default() {
+    let sandbox = Sandbox::new();
+    let name = "wide_".repeat(60);
+    let errors = (0..190).map(|n| format!("f{n}.c:1:1: error: {name}{n} is unknown\n"));
+    sandbox.write("a.log", errors.collect::<String>());
+    let size_with = |option: &str| {
+        let ran = sandbox.shell(&format!("$W report --format markdown {option} a.log"));
+        assert_has(&ran.out, &["f0.c:1"]);
+        ran.out.len()
+    };
+    assert!(size_with("--budget 2000") <= 2000);
+    assert!((2001..=6000).contains(&size_with("--budget 6000")));
+    assert!((6001..=60_000).contains(&size_with("")));
+}
+
+#[test]
+fn markdown_has_a_failure_s_place_job_and_command_and_masks_secrets() {
+    let token = format!("ghp_{}", "a1B2".repeat(9));
+    let output = format!("ring.c:12:9: error: {token} is no name\n");
+    let sandbox = Sandbox::new();
+    sandbox.write("a.log", github("linux", 1, 'a', &[("./bake all", &output)]));
+    let print = |format| sandbox.run(&["report", "--format", format, "a.log"]).out;
+    let markdown = print("markdown");
+    assert_has(
+        &markdown,
+        &["ring.c:12", "linux", "./bake all", "is no name"],
+    );
+    assert_lacks(&markdown, &[&token]);
+    assert_has(&print("json"), &[&token]);
+}
+
+#[test]
+fn quickfix_points_at_the_source_or_else_at_the_log() {
+    let sandbox = with_failed_log();
+    let entries = || {
+        sandbox
+            .run(&["report", "--format", "quickfix", "a.log"])
+            .out
+    };
+    assert!(entries().starts_with("a.log:3:"), "{}", entries());
+    sandbox.write("ring.c", "");
+    assert!(
+        entries().starts_with("ring.c:12:9: error: "),
+        "{}",
+        entries()
+    );
+}
+
+#[test]
+fn watch_runs_the_command_again_on_a_save() {
+    for flag in ["-w", "--watch"] {
+        let sandbox = Sandbox::new();
+        if !sandbox.has_program("git") {
+            return;
+        }
+        sandbox.write("a.txt", "the first draft\n");
+        assert_eq!(sandbox.shell("git init -q && git add .").status, 0);
+        let script = format!("exec $W run {flag} -- cat a.txt");
+        let mut terminal = sandbox.terminal(&script, 80, 24);
+        terminal.shows("the first draft");
+        sandbox.write("a.txt", "the second draft\n");
+        terminal.shows("the second draft");
+    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
-//! The environment variables of version 0.1, apart from those of the network.
+//! The environment variables of versions 0.1 and 0.2, apart from those of the network.
 
-use crate::json::cause;
+use crate::json::{cause, each, first_job};
 use crate::logs::COMPILE_ERROR;
 use crate::support::{RECORDED_RUNS, Sandbox, assert_has, assert_lacks};
 
@@ -118,4 +118,17 @@ fn a_command_that_is_run_gets_no_pager() {
         .with("GIT_PAGER", "less");
     let ran = sandbox.run(&["run", "--", "sh", "-c", "echo $PAGER $GIT_PAGER"]);
     assert!(ran.out.starts_with("cat cat\n"), "{}", ran.out);
+}
+
+#[test]
+fn whyred_rules_takes_the_place_of_the_built_in_rules() {
+    let sandbox = Sandbox::new().with("WHYRED_RULES", "press.toml:more");
+    for (path, word) in [("press.toml", "JAM"), ("more/oven.toml", "SMOKE")] {
+        let rule = format!("[[rule]]\nname = 'error'\npattern = '^{word}'\n");
+        sandbox.write(path, rule);
+    }
+    let log = "ring.c:1:1: error: no such type\nJAM in the press\nSMOKE in the oven\n";
+    let report = sandbox.write("a.log", log).json(&["a.log"]);
+    let rules = each(&first_job(&report)["findings"], "rule");
+    assert_eq!(rules, ["press/error", "oven/error"]);
 }

@@ -1,5 +1,7 @@
 //! Each JSON field of version 0.1 is there with its type, and each enumeration value keeps its meaning.
 
+mod version_0_2;
+
 use serde_json::{Value, json};
 
 use crate::json::{all_jobs, cause, each, first_job, job_in, list, report_on, string};
@@ -173,7 +175,7 @@ fn the_report_has_every_field_with_its_type() {
 
 /// Checks the fields that `wanted` has. Later versions may add others.
 #[track_caller]
-fn assert_includes(object: &Value, wanted: Value) {
+pub(super) fn assert_includes(object: &Value, wanted: Value) {
     for (field, value) in wanted.as_object().unwrap() {
         if value.is_object() {
             assert_includes(&object[field], value.clone());

@@ -1,4 +1,4 @@
-//! The environment variables of version 0.1 for tokens, proxies, certificates and the cache.
+//! The environment variables of versions 0.1 and 0.2 for tokens, proxies, certificates and the cache.
 
 use std::io::{Read, Write};
 use std::net::TcpListener;
@@ -61,6 +61,17 @@ fn jenkins_s_login_goes_to_the_server_that_is_named() {
     let request = first_request("/job/app/4/", "JENKINS_URL", &login);
     let wanted = format!("Basic {}", BASE64_STANDARD.encode("ci:t0ken"));
     assert_eq!(request.header("authorization"), wanted);
+}
+
+#[test]
+fn azure_s_token_goes_only_to_the_server_that_is_named() {
+    let page = "/org/shop/_build/results?buildId=8";
+    let token = [("AZURE_DEVOPS_EXT_PAT", "t0ken")];
+    let request = first_request(page, "SYSTEM_COLLECTIONURI", &token);
+    let wanted = format!("Basic {}", BASE64_STANDARD.encode(":t0ken"));
+    assert_eq!(request.header("authorization"), wanted);
+    let unnamed = first_request(page, "UNRELATED", &token);
+    assert_eq!(unnamed.header("authorization"), "");
 }
 
 #[test]

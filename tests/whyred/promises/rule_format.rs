@@ -1,5 +1,7 @@
 //! A config file with every rule field of version 0.1 gives the findings that its manual described.
 
+mod version_0_2;
+
 use serde_json::{Value, json};
 
 use crate::json::{cause, cause_in, each, errors, first_job, list, place};
@@ -12,8 +14,12 @@ const BROKEN_SHADER: &str = "SHADER ERROR sky.glsl:12:3: no such uniform\n";
 
 /// The one job of `log`, under the config file.
 fn configured_job(log: &str) -> Value {
+    job_under(CONFIG, log)
+}
+
+fn job_under(config: &str, log: &str) -> Value {
     let sandbox = Sandbox::new();
-    sandbox.write(".whyred.toml", CONFIG).write("a.log", log);
+    sandbox.write(".whyred.toml", config).write("a.log", log);
     first_job(&sandbox.json(&["--explain", "a.log"])).clone()
 }
 

@@ -1,4 +1,4 @@
-//! The exit statuses of version 0.1.
+//! The exit statuses of versions 0.1 and 0.2.
 
 use crate::logs::{COMPILE_ERROR, chatter, github, zip};
 use crate::support::Sandbox;
@@ -49,6 +49,15 @@ fn check_gives_1_for_a_failed_latest_run_and_else_2_for_an_unreadable_part() {
 }
 
 #[test]
+fn the_base_takes_no_part_in_check() {
+    assert_statuses(&[
+        ("report --check --against failed.log passed.log", 0),
+        ("report --check --against passed.log failed.log", 1),
+        ("report --check --against failed.log failed.log", 1),
+    ]);
+}
+
+#[test]
 fn grep_gives_1_for_no_match_unless_a_part_was_unreadable() {
     assert_statuses(&[
         ("grep error failed.log", 0),
@@ -74,6 +83,7 @@ fn run_gives_the_command_s_own_status() {
         ("run -- true", 0),
         ("run -- sh -c 'exit 7'", 7),
         ("run -- no-such-program", 127),
+        ("run -- ./passed.log", 126),
         ("run -- sh -c 'kill -TERM $$'", 128 + 15),
     ]);
 }
