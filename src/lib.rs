@@ -54,7 +54,7 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 
 use buffer::blocks::Block;
-use model::{DiagnosedJob, Failure, Finding, Problem, Run, Span};
+use model::{DiagnosedJob, Failure, Finding, Problem, Run};
 use search::{LineFilter, Query, SearchPattern};
 use source::Catalog;
 
@@ -160,7 +160,7 @@ impl Report {
         };
         let pattern = SearchPattern::new(&query).map_err(|reason| anyhow!(reason))?;
         let mut matches = Vec::new();
-        for (id, log) in self.0.logs.iter().enumerate() {
+        for log in &self.0.logs {
             let find = |block: &Block| {
                 let mut found = Vec::new();
                 pattern.filter_block(log, block, &mut |index, text| {
@@ -168,11 +168,7 @@ impl Report {
                 });
                 found
             };
-            let whole = Span {
-                last: log.lines,
-                ..Span::all_of(id)
-            };
-            log.scan(whole, find, |first_line, found| {
+            log.scan(log.all_lines(), find, |first_line, found| {
                 for (index, text) in found {
                     let source = log.source.clone();
                     let line = first_line + u64::from(index);

@@ -1,7 +1,7 @@
 //! Opens the inputs that the arguments name, and runs the engine on them.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
@@ -16,9 +16,11 @@ use crate::platform::terminal;
 use crate::remote;
 use crate::rules::Rules;
 use crate::source::checkout::LocalCheckout;
+use crate::source::git::checkout_root;
 use crate::source::record::{DAMAGED, RunStore, StoredRun, this_directory};
 use crate::source::{self, BaseInput, BaseWanted, Catalog, FetchPassing, Limits};
 use crate::text::secrets::mask;
+use crate::text::shell::as_operand;
 use crate::tui::RequestedLine;
 
 /// Without rules, the engine only works out runs and jobs.
@@ -150,9 +152,12 @@ pub fn reopening(arguments: &[OsString], global: &GlobalArgs) -> Option<Vec<Stri
     if arguments.is_empty() {
         let which = match global.recorded {
             Some(Recorded::All) => "all".to_owned(),
-            Some(Recorded::Command(number)) => number.to_string(),
             None if terminal::is_input_piped() => return None,
-            None => "1".to_owned(),
+            which => {
+                let commands = RunStore::open().ok()?.commands(Some(&this_directory()));
+                let runs = chosen_command(&commands, which)?;
+                runs.first()?.record.command_id().to_string()
+            }
         };
         return Some(vec!["--recorded".to_owned(), which]);
     }
@@ -163,7 +168,7 @@ pub fn reopening(arguments: &[OsString], global: &GlobalArgs) -> Option<Vec<Stri
             Input::Url(url) => mask(&url) == url,
             Input::Here(_) => true,
         };
-        Some(argument.to_str().filter(|_| is_lasting)?.to_owned())
+        argument.to_str().filter(|_| is_lasting).map(as_operand)
     };
     arguments.iter().map(word_for).collect()
 }
@@ -240,26 +245,22 @@ fn open_default(
     if global.recorded.is_none() && terminal::is_input_piped() {
         return Ok(Some(Input::Stdin));
     }
-    let commands = recorded_commands(catalog)?;
-    match global.recorded.unwrap_or(Recorded::Command(1)) {
-        Recorded::All if commands.is_empty() => {
-            bail!("no command is recorded in this directory; `whyred run -- COMMAND` records one")
+    let mut commands = recorded_commands(catalog)?;
+    if let Some(Recorded::All) = global.recorded {
+        let here = PathBuf::from(this_directory());
+        commands.extend(commands_in_subfolders(&here));
+        if commands.is_empty() {
+            bail!("no command is recorded in this directory; `whyred run -- COMMAND` records one");
         }
-        Recorded::All => {
-            StoredRun::open_latest(&commands, catalog);
-            return Ok(None);
-        }
-        Recorded::Command(number) => {
-            if let Some(runs) = number.checked_sub(1).and_then(|index| commands.get(index)) {
-                runs.iter().for_each(|run| run.open(catalog));
-                return Ok(None);
-            }
-            if global.recorded.is_some() {
-                bail!(
-                    "no command {number} is recorded in this directory; `whyred runs` lists them"
-                );
-            }
-        }
+        StoredRun::open_latest(&commands, &here, catalog);
+        return Ok(None);
+    }
+    if let Some(runs) = chosen_command(&commands, global.recorded) {
+        runs.iter().for_each(|run| run.open(catalog));
+        return Ok(None);
+    }
+    if let Some(which) = global.recorded {
+        bail!("no command {which} is recorded in this directory; `whyred runs` lists them");
     }
     if passing == FetchPassing::OnDemand && remote::has_remote() {
         return Ok(Some(Input::Here(String::new())));
@@ -267,6 +268,31 @@ fn open_default(
     bail!(
         "no input: try `whyred LOG`, `make 2>&1 | whyred`, `whyred run -- make` or `whyred --help`"
     )
+}
+
+/// The runs of the command that `which` names, or else of the latest.
+fn chosen_command(commands: &[Vec<StoredRun>], which: Option<Recorded>) -> Option<&Vec<StoredRun>> {
+    match which {
+        None => commands.first(),
+        Some(Recorded::Number(number)) => commands.get(number.checked_sub(1)?),
+        Some(Recorded::Id(id)) => commands
+            .iter()
+            .find(|runs| runs[0].record.command_id() == id),
+        Some(Recorded::All) => None,
+    }
+}
+
+/// A CI's steps may run in several folders of its checkout. Outside a checkout, the folders below are other projects.
+fn commands_in_subfolders(here: &Path) -> Vec<Vec<StoredRun>> {
+    let (Ok(store), Some(_)) = (RunStore::open(), checkout_root()) else {
+        return Vec::new();
+    };
+    let mut commands = store.commands(None);
+    commands.retain(|runs| {
+        let folder = Path::new(&runs[0].record.directory);
+        folder != here && folder.starts_with(here) && folder.exists()
+    });
+    commands
 }
 
 /// The runs of each command that was recorded in this directory. Fails if there are only damaged ones.

@@ -10,6 +10,7 @@ use crate::engine::{Choices, Grouping};
 use crate::model::Span;
 use crate::render::Format;
 use crate::source::Limits;
+use crate::source::record::CommandId;
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -77,7 +78,7 @@ pub struct GlobalArgs {
     /// The same, with any input as the base: a file, a URL, @main
     #[arg(long, global = true, value_name = "OTHER", value_hint = ValueHint::AnyPath)]
     pub against: Option<OsString>,
-    /// Open the recorded runs of this command, by its number in `whyred runs`; `all` is the latest run of each, as a job
+    /// Open the recorded runs of this command, by its number in `whyred runs` or its id in a report; `all` is the latest run of each, as a job
     #[arg(long, global = true, value_name = "N", value_parser = recorded)]
     pub recorded: Option<Recorded>,
     /// Ring the terminal's bell and send its notification at a live build's first error, and at its end
@@ -109,8 +110,19 @@ pub struct GlobalArgs {
 #[derive(Clone, Copy)]
 pub enum Recorded {
     /// Counts from 1.
-    Command(usize),
+    Number(usize),
+    Id(CommandId),
     All,
+}
+
+impl std::fmt::Display for Recorded {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(out),
+            Self::Id(id) => id.fmt(out),
+            Self::All => out.write_str("all"),
+        }
+    }
 }
 
 /// The jobs and the run to keep.
@@ -363,10 +375,13 @@ fn recorded(text: &str) -> Result<Recorded, &'static str> {
     if text == "all" {
         return Ok(Recorded::All);
     }
+    if let Some(id) = CommandId::parse(text) {
+        return Ok(Recorded::Id(id));
+    }
     let number = text
         .parse()
-        .map_err(|_| "give a number from `whyred runs`, or `all`")?;
-    Ok(Recorded::Command(number))
+        .map_err(|_| "give a number from `whyred runs`, an id from a report, or `all`")?;
+    Ok(Recorded::Number(number))
 }
 
 fn lines(text: &str) -> Result<RangeInclusive<u64>, &'static str> {

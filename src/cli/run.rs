@@ -3,8 +3,10 @@
 use std::io::{self, IsTerminal, Write};
 use std::ops::ControlFlow;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use parking_lot::Mutex;
 
 use super::args::{GlobalArgs, RunArgs};
 use super::config::Config;
@@ -17,12 +19,14 @@ use crate::platform::signals::{self, Signal};
 use crate::render::paint::Paint;
 use crate::source::build::{BuildSettings, Echo, LocalBuild, Watch};
 use crate::source::record::{Retention, RunRecord, RunStore, this_directory};
-use crate::source::{self, Catalog, FetchPassing};
+use crate::source::{Catalog, FetchPassing};
 use crate::tui;
 
 const USUAL_COLUMNS: u16 = 120;
 const FEWEST_COLUMNS: u16 = 60;
 const MARGIN_COLUMNS: u16 = 8;
+/// `timeout` sends its signal twice: to whyred, and to its process group.
+const SAME_SIGNAL_WITHIN: Duration = Duration::from_millis(200);
 /// The position of `--against` among the inputs. The command's own runs have 0.
 const BASE_ORDER: usize = 1;
 
@@ -48,14 +52,14 @@ pub fn run(args: RunArgs, global: &GlobalArgs, paint: Paint, out: &mut dyn Write
     if !is_interactive {
         pass_on_signals(build.clone(), catalog.clone(), reruns_on_save);
     }
-    if let Err(error) = build.start(None) {
-        return Ok(report_start_error(&record.command[0], &error));
-    }
-    if let Some(watch) = watch {
+    let started = build.start(None);
+    if let Err(failure) = &started {
+        warn(&failure.message);
+    } else if let Some(watch) = watch {
         watch.spawn(build.clone());
     }
 
-    if is_interactive {
+    if is_interactive && started.is_ok() {
         let input = ExplorerInput {
             on_report: keep_file_fresh(reporter, catalog.clone()),
             catalog,
@@ -74,7 +78,7 @@ pub fn run(args: RunArgs, global: &GlobalArgs, paint: Paint, out: &mut dyn Write
     let mut engine = analyse::engine(global, Some(config.rules), Choices::default())
         .with_run_cache(config.cache_key);
     let mut bell = Bell::new(global.bell);
-    if reruns_on_save {
+    if reruns_on_save && started.is_ok() {
         report_each_run(&mut engine, &catalog, &mut bell, &mut reporter, out);
         return Ok(build.end());
     }
@@ -85,7 +89,9 @@ pub fn run(args: RunArgs, global: &GlobalArgs, paint: Paint, out: &mut dyn Write
     let finished = engine.finish(&catalog)?;
     // The command's status stands even if nobody reads the report.
     let written = reporter.write_file(&finished, &catalog);
-    let _ = reporter.print(&finished, out);
+    if started.is_ok() || reporter.wants_standard_output() {
+        let _ = reporter.print(&finished, &catalog, out);
+    }
     match (build.status(), written) {
         (0, written) => written.map(|()| 0),
         (status, written) => {
@@ -138,8 +144,15 @@ fn settings(args: RunArgs, is_interactive: bool, echo: Echo) -> BuildSettings {
     settings
 }
 
+/// A signal stops the build. A later one, while its log is still being read, ends whyred.
 fn pass_on_signals(build: Arc<LocalBuild>, catalog: Arc<Catalog>, reruns_on_save: bool) {
+    let last_handled = Mutex::new(None::<Instant>);
     signals::on_termination(move |signal| {
+        let mut last_handled = last_handled.lock();
+        let is_repeat = last_handled.is_some_and(|time| time.elapsed() > SAME_SIGNAL_WITHIN);
+        if is_repeat && !build.is_running() {
+            std::process::exit(signal.exit_status().into());
+        }
         if signal == Signal::Interrupt && !reruns_on_save {
             build.interrupt();
         } else {
@@ -147,17 +160,8 @@ fn pass_on_signals(build: Arc<LocalBuild>, catalog: Arc<Catalog>, reruns_on_save
             catalog.stop();
             catalog.notify();
         }
+        *last_handled = Some(Instant::now());
     });
-}
-
-/// Says why the command could not start, and returns the exit status that a shell would.
-fn report_start_error(program: &str, error: &io::Error) -> u8 {
-    if error.kind() == io::ErrorKind::NotFound {
-        warn(&format!("{program}: command not found"));
-        return 127;
-    }
-    warn(&format!("{program}: {}", source::reason(error)));
-    126
 }
 
 /// Prints a report after each run, until whyred is interrupted or its output is closed.
@@ -202,12 +206,12 @@ fn report_each_run(
 fn report_and_prompt(
     report: &Report,
     catalog: &Catalog,
-    reporter: &mut RunReporter,
+    reporter: &RunReporter,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     if let Err(error) = reporter.write_file(report, catalog) {
         warn(&format!("{error:#}"));
     }
-    reporter.print(report, out)?;
+    reporter.print(report, catalog, out)?;
     reporter.remark("Waiting for a save; Ctrl-C ends this.", out)
 }

@@ -14,6 +14,7 @@ use crate::render::paint::{Paint, TextStyle};
 use crate::render::{self, Format, ReportOptions, Subject, text};
 use crate::source::build::{self, Echo};
 use crate::source::checkout::LocalCheckout;
+use crate::source::record::{CommandId, RunRecord};
 use crate::source::{Catalog, reason};
 use crate::text::sanitized;
 
@@ -22,8 +23,8 @@ pub struct RunReporter {
     options: ReportOptions,
     paint: Paint,
     is_quiet: bool,
-    /// `--format` or `--budget` was given.
-    has_form: bool,
+    has_format_or_budget: bool,
+    command: CommandId,
     file: Option<PathBuf>,
     /// The log of the run that was reported last.
     reported: Option<LogId>,
@@ -48,7 +49,7 @@ impl RunReporter {
             if inputs.any(|input| is_same_file(input.as_ref(), file)) {
                 bail!("--output {}: that file is an input", file.display());
             }
-            write_file(file, b"")?;
+            overwrite(file, b"")?;
             options.paint = Paint {
                 ascii: global.ascii,
                 ..Paint::default()
@@ -58,7 +59,8 @@ impl RunReporter {
             options,
             paint,
             is_quiet: args.quiet,
-            has_form: args.format.is_some() || args.budget.is_some(),
+            has_format_or_budget: args.format.is_some() || args.budget.is_some(),
+            command: RunRecord::new(&args.command, None).command_id(),
             file: args.output.clone(),
             reported: None,
         })
@@ -66,7 +68,7 @@ impl RunReporter {
 
     /// Whether the user has asked for a printed report, and so not for the explorer.
     pub fn wants_standard_output(&self) -> bool {
-        self.is_quiet || (self.has_form && self.file.is_none())
+        self.is_quiet || (self.has_format_or_budget && self.file.is_none())
     }
 
     /// Whether standard output gets a report that any other text would spoil.
@@ -96,21 +98,24 @@ impl RunReporter {
     }
 
     /// Writes the file anew, if there is one.
-    pub fn write_file(&mut self, report: &Report, catalog: &Catalog) -> Result<()> {
-        self.note_record(catalog);
+    pub fn write_file(&self, report: &Report, catalog: &Catalog) -> Result<()> {
         let Some(file) = &self.file else {
             return Ok(());
         };
         let mut bytes = Vec::new();
-        render::write(report, &self.options, &mut bytes)?;
-        write_file(file, &bytes)
+        render::write(report, &self.options_for(catalog), &mut bytes)?;
+        overwrite(file, &bytes)
     }
 
     /// Prints the report. If that is in the file, a quiet run gets one line, and any other the usual text.
-    pub fn print(&self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    pub fn print(&self, report: &Report, catalog: &Catalog, out: &mut dyn Write) -> io::Result<()> {
         let is_usual_text = self.options.format == Format::Text && !self.options.is_brief;
         if self.file.is_none() {
-            render::write(report, &self.options, out)?;
+            // A workflow command must start its line, and the command's last line may be unended.
+            if self.options.format == Format::Github && !self.is_quiet {
+                writeln!(out)?;
+            }
+            render::write(report, &self.options_for(catalog), out)?;
         } else if !self.is_quiet {
             return text::write_latest(report, self.paint, out);
         } else if let Some(title) = text::brief::title(report) {
@@ -137,7 +142,7 @@ impl RunReporter {
     }
 
     /// A short report names the command that shows more, if the run's log is there for that.
-    fn note_record(&mut self, catalog: &Catalog) {
+    fn options_for(&self, catalog: &Catalog) -> ReportOptions {
         let is_recorded = catalog.read(|contents| {
             let newest = contents
                 .entries
@@ -146,13 +151,16 @@ impl RunReporter {
             let folder = newest.and_then(|entry| entry.cache_file.as_ref()?.parent());
             folder.is_some_and(Path::exists)
         });
-        let words = ["--recorded", "1"].map(String::from).to_vec();
-        self.options.reopening = (is_recorded && self.options.is_brief).then_some(words);
+        let words = vec!["--recorded".to_owned(), self.command.to_string()];
+        ReportOptions {
+            reopening: (is_recorded && self.options.is_brief).then_some(words),
+            ..self.options.clone()
+        }
     }
 }
 
 /// The file is written in place, so that it may be a link or a device.
-fn write_file(file: &Path, bytes: &[u8]) -> Result<()> {
+fn overwrite(file: &Path, bytes: &[u8]) -> Result<()> {
     let written = fs::write(file, bytes).map_err(|error| anyhow::anyhow!(reason(&error)));
     written.with_context(|| format!("--output {}", file.display()))
 }

@@ -108,11 +108,7 @@ fn of_job(report: &Report, args: &ShowArgs) -> Result<Passage> {
         spans.retain(|span| span.log == log.id);
         // A log's lines are numbered through all the jobs that it holds.
         if args.only.job.is_empty() {
-            let last = log.lines;
-            spans = vec![Span {
-                last,
-                ..Span::all_of(log.id)
-            }];
+            spans = vec![log.all_lines()];
         }
         if !spans
             .iter()

@@ -142,6 +142,13 @@ impl Log {
         self.extents.binary_search_by_key(&line, first_line).is_ok()
     }
 
+    pub fn all_lines(&self) -> Span {
+        Span {
+            last: self.lines,
+            ..Span::all_of(self.id)
+        }
+    }
+
     /// The current number of lines. A live log is ahead of its report.
     pub fn lines_now(&self) -> u64 {
         self.buffer.extent().lines()

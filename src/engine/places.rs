@@ -1,7 +1,7 @@
 //! Finds the files of a job's findings in the local checkout, and gives them their paths from its root.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::model::{DiagnosedJob, Finding, Frame};
 use crate::source::checkout::{FoundFile, LocalCheckout, find_in, parts};
@@ -21,8 +21,8 @@ struct FileQuery {
     tool_folder: Option<String>,
     /// The function, or else the test. Either may include the name of the file's package.
     function: Option<String>,
-    /// A path from a CI is resolved from the checkout's root, and not from the current folder.
-    is_from_ci: bool,
+    /// Where the job's command started: the root for a CI's. `None` is taken for the current folder.
+    start: Option<PathBuf>,
 }
 
 impl PathResolver {
@@ -32,13 +32,16 @@ impl PathResolver {
     }
 
     pub fn add_paths(&mut self, job: &mut DiagnosedJob) {
-        let is_from_ci = job.is_from_ci();
+        let start = match &job.local {
+            Some(local) => Some(PathBuf::from(&local.directory)),
+            None => job.is_from_ci().then(|| self.checkout.root().to_owned()),
+        };
         for finding in &mut job.diagnosis.findings {
-            self.add_paths_to(finding, is_from_ci);
+            self.add_paths_to(finding, start.as_deref());
         }
     }
 
-    fn add_paths_to(&mut self, finding: &mut Finding, is_from_ci: bool) {
+    fn add_paths_to(&mut self, finding: &mut Finding, start: Option<&Path>) {
         let tool_folder = finding.tool_folder.clone();
         let mut test = None;
         if finding.is_of_tests() {
@@ -52,7 +55,7 @@ impl PathResolver {
                 file: frame.location.file.clone(),
                 tool_folder: tool_folder.clone(),
                 function: frame.function.clone().or(test.clone()),
-                is_from_ci,
+                start: start.map(Path::to_owned),
             };
             if let Some(known) = self.known.get(&query) {
                 return known.clone();
@@ -86,10 +89,10 @@ impl PathResolver {
     }
 
     fn find(&self, query: &FileQuery, named: &str) -> Option<FoundFile> {
-        if query.is_from_ci {
-            return find_in(&[self.checkout.root()], named);
+        match &query.start {
+            Some(start) => find_in(&[start, self.checkout.root()], named),
+            None => self.checkout.find(named),
         }
-        self.checkout.find(named)
     }
 }
 

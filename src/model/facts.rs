@@ -52,6 +52,8 @@ pub struct JobFacts {
     pub is_named: bool,
     /// A job that this one started failed.
     pub delegates: bool,
+    /// See `Job::is_copy`.
+    pub is_copy: bool,
     /// The run passes even if this job fails.
     pub may_fail: bool,
     /// The job built a merge of the run's commit with a base. Jobs with the same mark here built the same merge.

@@ -157,6 +157,8 @@ pub struct Job {
     pub excerpt: bool,
     /// The job failed because a job that it started did, so the cause is that job's.
     pub delegates: bool,
+    /// The base has this job a second time, under another name that the change has for it. It is not counted again.
+    pub is_copy: bool,
     /// The run passes even if this job fails.
     pub may_fail: bool,
     /// The log shows that a time limit or a lost machine ended the job, which some CIs call a cancellation.

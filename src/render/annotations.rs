@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use super::budget::Quoter;
 use super::fields::{self, FieldKind, OptionalFields};
 use super::{ReportOptions, words};
 use crate::engine::{Report, ShownFinding, muted_notes};
@@ -19,13 +20,19 @@ const WIDEST_TITLE: usize = 120;
 const MOST_VALUES: usize = 5;
 
 /// All of its texts are untrusted, and not yet masked.
-#[derive(Default)]
 struct Annotation {
-    level: &'static str,
+    level: Level,
     /// With a path from the checkout's root.
     place: Option<Location>,
     title: String,
     rows: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+enum Level {
+    Error,
+    Warning,
+    Notice,
 }
 
 /// With `options.all`, the failures that only earlier runs have follow, as notices.
@@ -34,17 +41,19 @@ pub fn write(report: &Report, options: &ReportOptions, out: &mut dyn Write) -> i
     let checkout = options.checkout.as_ref();
     let of_failure = |failure| of_failure(report, failure, checkout);
     let mut annotations = Vec::from_iter(failures.iter().filter_map(of_failure));
-    let unexplained = words::unexplained_jobs(&report.runs).into_iter();
+    let unexplained = words::unexplained_or_stopped_jobs(&report.runs).into_iter();
     annotations.extend(unexplained.map(|cell| of_unexplained(report, cell)));
     for muting in muted_notes(&report.logs, &report.runs) {
         annotations.push(Annotation {
-            level: "warning",
+            level: Level::Warning,
             title: "Muted errors".into(),
             rows: vec![format!("{}: {}", muting.source, muting.message)],
             place: None,
         });
     }
-    mask(&mut annotations);
+    let mut quoter = Quoter::new(report);
+    quoter.learn_secrets_around_failures();
+    mask(&mut annotations, quoter.masker);
     for annotation in annotations {
         writeln!(out, "{}", annotation.command())?;
     }
@@ -62,10 +71,7 @@ fn of_failure(
     let place = finding.location.as_ref();
     let place = place.and_then(|place| rooted(place, checkout));
 
-    let optional = OptionalFields {
-        commits: false,
-        versions: false,
-    };
+    let optional = OptionalFields::default();
     let mut rows = vec![failure.message.clone()];
     for field in fields::of_failure(report, failure, &example, optional) {
         let is_told = field.kind == FieldKind::Location && place.is_some();
@@ -85,11 +91,11 @@ fn of_failure(
         report.runs.is_current(cell) && !report.runs.at(cell).may_fail
     };
     let level = if !failure.claims.is_current {
-        "notice"
+        Level::Notice
     } else if failure.seen.iter().any(fails_its_run) {
-        "error"
+        Level::Error
     } else {
-        "warning"
+        Level::Warning
     };
     let title = format!("{} in {}", words::failure_label(failure, finding), job.name);
     Some(Annotation {
@@ -104,13 +110,18 @@ fn of_unexplained(report: &Report, cell: Cell) -> Annotation {
     let job = report.runs.at(cell);
     let mut rows = Vec::from_iter(words::explanation(report, cell));
     rows.extend(words::exit_status(job).map(|status| format!("exit status {status}")));
+    let outcome = job.status.word();
     if rows.is_empty() {
-        rows.push("it failed".into());
+        rows.push(outcome.into());
     }
     Annotation {
-        level: if job.may_fail { "warning" } else { "error" },
+        level: if job.may_fail {
+            Level::Warning
+        } else {
+            Level::Error
+        },
         place: None,
-        title: format!("{} failed", job.name),
+        title: format!("{} {outcome}", job.name),
         rows,
     }
 }
@@ -135,8 +146,7 @@ fn rooted(location: &Location, checkout: Option<&LocalCheckout>) -> Option<Locat
 }
 
 /// A secret that one annotation shows to be one is masked in all.
-fn mask(annotations: &mut [Annotation]) {
-    let mut masker = Masker::default();
+fn mask(annotations: &mut [Annotation], mut masker: Masker) {
     let mut texts = Vec::new();
     for Annotation {
         place, title, rows, ..
@@ -170,7 +180,12 @@ impl Annotation {
         properties.push(format!("title={}", property(&self.title, WIDEST_TITLE)));
         let rows = Vec::from_iter(self.rows.iter().map(|row| data(row, WIDEST_ROW)));
         let (properties, message) = (properties.join(","), rows.join("%0A"));
-        format!("::{} {properties}::{message}", self.level)
+        let level = match self.level {
+            Level::Error => "error",
+            Level::Warning => "warning",
+            Level::Notice => "notice",
+        };
+        format!("::{level} {properties}::{message}")
     }
 }
 

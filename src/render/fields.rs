@@ -85,7 +85,7 @@ impl<T: ToString> From<T> for FieldValue {
 }
 
 /// Whether to include the fields that are slow to find, or that a report gives only once.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct OptionalFields {
     pub commits: bool,
     pub versions: bool,
@@ -153,6 +153,7 @@ impl FieldList {
     fn add_known(&mut self, failure: &Failure) {
         if let Some(known) = &failure.known {
             let values = known.note.iter().chain(&known.link);
+            let values = values.filter(|value| !value.is_empty());
             self.add(FieldKind::Known, "known", "Known", values);
         }
     }

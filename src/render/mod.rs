@@ -63,7 +63,7 @@ pub enum Subject {
     Warnings,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ReportOptions {
     pub format: Format,
     pub subject: Subject,

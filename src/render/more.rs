@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{ReportOptions, words};
 use crate::engine::Report;
 use crate::history::Cell;
-use crate::model::{Span, Status};
+use crate::model::Status;
 use crate::text::{count, shell};
 
 /// How many lines on each side of the cause the command asks for.
@@ -23,18 +23,14 @@ pub fn sentence(report: &Report, options: &ReportOptions) -> Option<String> {
         Some(cause) => (&report.logs[cause.extent.log], cause.line),
         None => (&report.logs[last.log], last.last),
     };
-    let whole = Span {
-        last: log.lines,
-        ..Span::all_of(log.id)
-    };
-    let near = whole.within_reach(line, LINES_AROUND);
+    let near = log.all_lines().within_reach(line, LINES_AROUND);
     if near.lines() == 0 {
         return None;
     }
 
     let mut of_log = input.clone();
     if job.local.is_none() && Path::new(&log.source).is_file() {
-        of_log = shell::quote(&log.source);
+        of_log = shell::quote(&shell::as_operand(&log.source));
     } else if report.runs.has_several_jobs() {
         of_log += &format!(" --job {}", shell::quote(&job.name));
     }

@@ -129,6 +129,30 @@ pub fn unexplained_jobs(runs: &Runs) -> Vec<Cell> {
     unexplained.map(|(cell, _)| cell).collect()
 }
 
+/// Also the jobs that were stopped before they printed any error.
+pub fn unexplained_or_stopped_jobs(runs: &Runs) -> Vec<Cell> {
+    let stopped = runs.current_jobs().filter(|(_, job)| {
+        job.was_stopped && job.status != Status::Failed && job.findings().is_empty()
+    });
+    let mut cells = unexplained_jobs(runs);
+    cells.extend(stopped.map(|(cell, _)| cell));
+    cells
+}
+
+/// The signal that a shell reports with a job's exit status. These have one number on all systems.
+fn signal_of(job: &DiagnosedJob) -> Option<&'static str> {
+    Some(match exit_status(job)?.as_str() {
+        "132" => "SIGILL",
+        "134" => "SIGABRT",
+        "136" => "SIGFPE",
+        "137" => "SIGKILL",
+        "139" => "SIGSEGV",
+        "141" => "SIGPIPE",
+        "143" => "SIGTERM",
+        _ => return None,
+    })
+}
+
 /// A job in one line: its cause, or why it has none.
 pub fn explanation(report: &Report, cell: Cell) -> Option<String> {
     let job = report.runs.job(cell)?;
@@ -148,6 +172,8 @@ pub fn explanation(report: &Report, cell: Cell) -> Option<String> {
     }
     if job.was_stopped && job.status == Status::Failed && job.local.is_some() {
         Some("a time limit ended it, by its exit status".into())
+    } else if let Some(signal) = signal_of(job).filter(|_| !job.was_stopped) {
+        Some(format!("{signal} ended it, by its exit status"))
     } else if job.diagnosis.cause_missing {
         Some("the cause is not in this log".into())
     } else if job.delegates {
@@ -187,7 +213,8 @@ pub fn partial(job: &DiagnosedJob) -> Option<String> {
 
 /// Such as `41 of 436 tests failed, for 2 reasons`, for some jobs together. `None` if none of them shows tests.
 pub fn tests<'a>(jobs: impl IntoIterator<Item = &'a DiagnosedJob>) -> Option<String> {
-    let all: Vec<&Tests> = jobs.into_iter().filter_map(|job| job.tests()).collect();
+    let jobs = jobs.into_iter().filter(|job| !job.is_copy);
+    let all: Vec<&Tests> = jobs.filter_map(|job| job.tests()).collect();
     if all.is_empty() {
         return None;
     }
@@ -244,7 +271,8 @@ pub fn short_commit(run: &Run<DiagnosedJob>) -> Option<String> {
 
 /// How many jobs have each status, the worst first.
 pub fn status_counts(run: &Run<DiagnosedJob>) -> Vec<(Status, usize)> {
-    let mut statuses: Vec<_> = run.jobs.iter().map(|job| job.status).collect();
+    let jobs = run.jobs.iter().filter(|job| !job.is_copy);
+    let mut statuses: Vec<_> = jobs.map(|job| job.status).collect();
     statuses.sort();
     let groups = statuses.chunk_by(|a, b| a == b);
     groups.map(|same| (same[0], same.len())).collect()

@@ -136,7 +136,8 @@ fn write_masked(
         };
         let texts =
             Vec::from_iter((first..=near[near.len() - 1] + OVERLAP_LINES as u64).map(text_of));
-        let masked = masker.mask_lines(&Vec::from_iter(texts.iter().map(String::as_str)));
+        let mut masked = masker.mask_lines(&Vec::from_iter(texts.iter().map(String::as_str)));
+        masker.mask_known(masked.iter_mut());
         for &line in near {
             let index = (line - first) as usize;
             has_masked |= masked[index] != texts[index];

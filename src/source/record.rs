@@ -4,7 +4,9 @@
 //! reader ever sees half of a run.
 
 use std::ffi::OsString;
+use std::fmt;
 use std::fs::{self, File};
+use std::hash::BuildHasher;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,6 +14,7 @@ use std::time::Duration;
 
 use etcetera::BaseStrategy;
 use jiff::Timestamp;
+use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
 use super::catalog::{Catalog, LogEntry};
@@ -104,6 +107,10 @@ impl RunRecord {
         shell::command_line(&self.command)
     }
 
+    pub fn command_id(&self) -> CommandId {
+        CommandId(FxBuildHasher.hash_one(&self.command) as u32)
+    }
+
     pub fn is_of_same_command(&self, other: &Self) -> bool {
         self.directory == other.directory && self.command == other.command
     }
@@ -187,6 +194,26 @@ impl RunRecord {
     }
 }
 
+/// Names a command. Unlike its number in the list, this stays the same when other commands run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct CommandId(u32);
+
+impl CommandId {
+    /// The letter keeps an id from reading as a number.
+    const START: char = 'c';
+
+    pub fn parse(text: &str) -> Option<Self> {
+        let digits = text.strip_prefix(Self::START)?;
+        u32::from_str_radix(digits, 16).ok().map(Self)
+    }
+}
+
+impl fmt::Display for CommandId {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}{:08x}", Self::START, self.0)
+    }
+}
+
 /// The limits past which the oldest recorded runs are deleted.
 #[derive(Clone, Copy)]
 pub struct Retention {
@@ -222,8 +249,8 @@ impl StoredRun {
         self.open_with(catalog, |entry| entry);
     }
 
-    /// Opens the latest run of each of `commands` as a job of one run.
-    pub fn open_latest(commands: &[Vec<Self>], catalog: &Catalog) {
+    /// Opens the latest run of each of `commands` as a job of one run. One from a folder under `here` says so in its name.
+    pub fn open_latest(commands: &[Vec<Self>], here: &Path, catalog: &Catalog) {
         let mut latest = Vec::from_iter(commands.iter().filter_map(|runs| runs.last()));
         latest.sort_by_key(|run| run.record.started);
         let Some(first) = latest.first().map(|run| &run.record) else {
@@ -241,9 +268,18 @@ impl StoredRun {
         }
         let facts = Arc::new(facts);
         for run in latest {
+            let mut job = run.record.job_facts();
+            if let Ok(folder) = Path::new(&run.record.directory).strip_prefix(here)
+                && folder != Path::new("")
+            {
+                job.name = job
+                    .name
+                    .map(|name| format!("{name} (in {})", folder.display()));
+            }
             // A cache stands in for a run that is not the newest, and reports quote the lines of all of these.
             run.open_with(catalog, |entry| LogEntry {
                 run: Some(facts.clone()),
+                job: job.into(),
                 cache_file: None,
                 ..entry
             });

@@ -2,6 +2,8 @@
 
 use regex::RegexBuilder;
 
+use super::secrets::mask;
+
 /// How many names an error lists.
 const MOST_LISTED: usize = 12;
 
@@ -23,12 +25,13 @@ pub fn matching<'a>(names: &[&'a str], pattern: &str) -> Vec<&'a str> {
     names
 }
 
-/// The first few different names, such as `lint; test (3.9); and 4 more`.
+/// The first few different names with their secrets masked, such as `lint; test (3.9); and 4 more`.
 pub fn listed(names: &[impl AsRef<str>]) -> String {
     let mut seen = std::collections::HashSet::new();
     let mut names = Vec::from_iter(names.iter().map(AsRef::as_ref));
     names.retain(|&name| seen.insert(name));
-    let mut list = names[..names.len().min(MOST_LISTED)].join("; ");
+    let masked = names.iter().take(MOST_LISTED).map(|name| mask(name));
+    let mut list = Vec::from_iter(masked).join("; ");
     if names.len() > MOST_LISTED {
         list += &format!("; and {} more", names.len() - MOST_LISTED);
     }

@@ -22,6 +22,12 @@ pub fn quote(word: &str) -> String {
     in_quotes(word)
 }
 
+/// Keeps a path from being taken for an option.
+pub fn as_operand(path: &str) -> String {
+    let start = if path.starts_with('-') { "./" } else { "" };
+    format!("{start}{path}")
+}
+
 fn is_plain(word: &str) -> bool {
     let is_safe = |character: char| character.is_alphanumeric() || "-_./=:,+@".contains(character);
     !word.is_empty() && !word.starts_with('=') && word.chars().all(is_safe)

@@ -23,7 +23,6 @@ use crate::search::warnings::Warnings;
 use crate::source::build::LocalBuild;
 use crate::source::checkout::LocalCheckout;
 use crate::source::preview::{self, PreviewRequest};
-use crate::source::reason;
 use crate::text::sanitized;
 
 const TAB: &str = "    ";
@@ -135,8 +134,8 @@ impl Workers {
             return;
         }
         self.rerun = Some(self.spawn(move || {
-            let error = build.start(partial).err()?;
-            let message = format!("cannot run the command: {}", reason(&error));
+            let failure = build.start(partial).err()?;
+            let message = format!("cannot run the command: {}", failure.message);
             Some(Event::Message(message))
         }));
     }

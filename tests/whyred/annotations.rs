@@ -80,3 +80,19 @@ fn a_red_job_with_no_cause_still_has_one() {
         ["::error title=a failed::nothing in this log explains the failure%0Aexit status 2"]
     );
 }
+
+#[test]
+fn an_annotation_starts_its_line_and_a_subfolder_s_command_is_rooted() {
+    let sandbox = Sandbox::new();
+    if !sandbox.has_program("git") {
+        return;
+    }
+    sandbox
+        .write("a.c", "")
+        .write("api/a.c", "")
+        .write("api/build", "printf 'a.c:1:1: error: no depth'; exit 1");
+    let ran = sandbox.shell("git init -q; cd api; $W run --format github -- sh build");
+    assert_has(&ran.out, &["\n::error file=api/a.c,line=1"]);
+    let ran = sandbox.shell("$W run -q -- true; $W report --recorded all --format github");
+    assert_has(&ran.out, &["::error file=api/a.c,", "sh build (in api)"]);
+}

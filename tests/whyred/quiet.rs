@@ -127,7 +127,7 @@ fn a_budget_is_never_passed_and_other_failures_places_come_before_most_lines() {
                     "at   m1.c:1:1",
                     "at   m6.c:6:1",
                     "Left out for space",
-                    "all failures: `whyred report --recorded 1`",
+                    "all failures: `whyred report --recorded c",
                 ],
             );
         }
@@ -220,4 +220,34 @@ fn a_watch_keeps_a_quickfix_file_fresh_and_is_not_started_by_it() {
         terminal.shows("passed");
         assert!(eventually(|| read(&sandbox, "errors.txt").is_empty()));
     }
+}
+
+#[test]
+fn the_command_for_more_shows_its_own_run_after_other_commands() {
+    let sandbox = with_build(COMPILE_ERROR);
+    let report = sandbox.run(&["run", "-q", "--", "./build"]).out;
+    let (_, rest) = report.split_once("More: `whyred").unwrap();
+    let (arguments, _) = rest.split_once('`').unwrap();
+    sandbox.run(&["run", "-q", "--", "echo", "later"]);
+    let shown = sandbox.shell(&format!("$W {arguments}")).out;
+    assert_has(&shown, &["2| net.c:12:5"]);
+}
+
+#[test]
+fn a_command_that_cannot_start_is_a_failed_run() {
+    let sandbox = with_build("");
+    sandbox.shell("$W run -- ./build; chmod -x build");
+    let ran = sandbox.run(&["run", "-q", "--", "./build"]);
+    assert_eq!(ran.status, 126);
+    assert_has(&ran.out, &["failed", "ermission denied"]);
+    sandbox.run(&["run", "--", "no-such-program"]);
+    let ran = sandbox.shell("$W report --recorded all --check --format github");
+    assert_eq!((ran.status, ran.out.lines().count()), (1, 2), "{}", ran.out);
+    assert_has(&ran.out, &["ermission denied", "command not found"]);
+}
+
+#[test]
+fn a_silent_death_is_told_by_its_signal() {
+    let ran = Sandbox::new().run(&["run", "-q", "--", "sh", "-c", "kill -SEGV $$"]);
+    assert_has(&ran.out, &["SIGSEGV ended it"]);
 }

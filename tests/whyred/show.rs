@@ -162,3 +162,54 @@ fn markdown_quotes_the_source_that_the_log_lacks_but_no_private_file() {
         assert_lacks(&page_on(private, ""), &["wrong(b)"]);
     }
 }
+
+#[test]
+fn a_test_s_output_has_what_its_runner_captured() {
+    let pytest = "\
+=== FAILURES ===
+___ test_tax ___
+E   KeyError: 'vat'
+
+t.py:3: KeyError
+--- Captured stdout call ---
+rate is 19
+--- Captured stderr call ---
+no rates file
+___ test_total ___
+E   KeyError: 'sum'
+
+t.py:7: KeyError
+--- Captured stdout call ---
+adding up
+=== 2 failed in 0.01s ===
+";
+    let junit = r#"<testsuite>
+<testcase name="test_tax"><failure>KeyError: 'vat'</failure><system-out>rate is 19
+no rates file</system-out></testcase>
+<testcase name="test_total"><system-out>adding up</system-out></testcase></testsuite>"#;
+    for log in [pytest, junit] {
+        let printed = shown(log, &["--test", "test_tax"]).out;
+        assert_has(&printed, &["'vat'", "rate is 19", "no rates file"]);
+        assert_lacks(&printed, &["test_total", "adding up"]);
+    }
+}
+
+#[test]
+fn a_secret_that_another_line_names_is_masked_in_every_masked_form() {
+    let sandbox = Sandbox::new();
+    let log = "export DB_PASSWORD=Sup3rS3cretVal\nconnecting\n\
+               a.c:1:1: error: login failed for Sup3rS3cretVal\n";
+    sandbox.write("a.log", log);
+    for command in [
+        "show --lines 3",
+        "report --budget 900",
+        "report --format markdown",
+        "report --format github",
+    ] {
+        let printed = sandbox.shell(&format!("$W {command} a.log")).out;
+        assert_has(&printed, &["login failed for ***"]);
+        assert_lacks(&printed, &["Sup3r"]);
+    }
+    let ran = sandbox.shell("$W run -- true --token Sup3rS3cretVal; $W show --job other");
+    assert_has(&ran.err, &["the jobs are: true --token ***"]);
+}

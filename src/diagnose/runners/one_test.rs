@@ -1,6 +1,9 @@
 //! Finds the lines of a job that belong to one test.
 
-use super::{RunnerResults, read_test_times, read_tests};
+use rustc_hash::FxHashMap;
+
+use super::results::Appendix;
+use super::{RunnerResults, read_into, read_test_times};
 use crate::line::{JobLines, LinePart, Position, Stream};
 use crate::model::{Span, Target, TestResult, Work};
 use crate::rules::{JobText, Rules};
@@ -26,7 +29,10 @@ pub fn find_tests(
     matching.sort_unstable();
     matching.dedup();
 
-    let (records, owners) = read_tests(text, rules);
+    let mut wanted = RunnerResults::default();
+    wanted.appendices = Some(FxHashMap::default());
+    let (mut records, owners) = read_into(wanted, text, rules);
+    let appendices = records.appendices.take().unwrap_or_default();
     let mut lines = text.lines(rules);
     let mut found = Vec::new();
     for id in matching {
@@ -41,10 +47,17 @@ pub fn find_tests(
             for test in records_of(&records, id, at) {
                 ranges.extend(owners.outputs.of_test(test));
             }
+            for (span, _) in &mut ranges {
+                *span = with_appendices(*span, &appendices);
+            }
         } else {
             let runs = ended.iter().filter(|test| &*test.name == id);
             ranges.extend(runs.map(|test| with_last_stream(&mut lines, span_of(test))));
         }
+        let named = appendices
+            .values()
+            .filter(|appendix| appendix.test.as_deref() == Some(id));
+        spans.extend(named.map(|appendix| appendix.span));
         for (span, stream) in ranges {
             add_lines_in_stream(&mut lines, span, stream, &mut spans);
         }
@@ -61,6 +74,16 @@ fn records_of(records: &RunnerResults, id: &str, at: Position) -> Vec<usize> {
     let indexes = 0..records.tests.len();
     let is_it = |&index: &usize| &*records.tests[index].id == id || records.tests[index].at == at;
     indexes.filter(is_it).collect()
+}
+
+fn with_appendices(mut report: Span, appendices: &FxHashMap<Position, Appendix>) -> Span {
+    while let Some(Appendix { span, test: None }) =
+        appendices.get(&Position::end_of(report).after())
+        && span.last > report.last
+    {
+        report.last = span.last;
+    }
+    report
 }
 
 /// From a test's start to its result.

@@ -59,9 +59,19 @@ pub struct RunnerResults {
     pub(super) query: OutcomeQuery,
     /// Set if the tests' times are wanted.
     pub(super) times: Option<TestTimes>,
+    /// Set if they are wanted. The key is the first line.
+    pub(super) appendices: Option<FxHashMap<Position, Appendix>>,
     pub(super) summaries: FxHashMap<RunnerId, RunnerSummary>,
     /// The last match of each rule with `role = "passed"`.
     pub(super) success_lines: FxHashMap<RuleId, Position>,
+}
+
+/// A test's output, which its runner prints apart from its report.
+#[derive(Clone)]
+pub(super) struct Appendix {
+    pub span: Span,
+    /// With `None`, it is of the report that ends just above it.
+    pub test: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

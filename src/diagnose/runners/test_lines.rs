@@ -7,8 +7,9 @@ use rustc_hash::FxHashMap;
 
 use super::event::{EventText, RunnerEvent};
 use super::outputs::LineOwner;
+use super::results::Appendix;
 use super::results::{RunnerResults, TestIndex};
-use crate::line::Stream;
+use crate::line::{Position, Stream};
 use crate::model::Span;
 use crate::rules::scan::JobHit;
 
@@ -190,12 +191,17 @@ impl TestLines {
     /// Marks the output under an event as holding no error.
     pub fn ignore_output(&mut self, event: &mut RunnerEvent, results: &mut RunnerResults) {
         let owner = LineOwner::Harmless;
-        match self.capture(event, results) {
-            Some(span) => results.outputs.add(span, self.stream, owner),
-            None => {
-                let span = event.rest_of_step();
-                self.below = Some(OutputBelow { span, owner });
-            }
+        let captured = self.capture(event, results);
+        let span = captured.unwrap_or_else(|| event.rest_of_step());
+        match captured {
+            Some(_) => results.outputs.add(span, self.stream, owner),
+            None => self.below = Some(OutputBelow { span, owner }),
+        }
+        if let Some(appendices) = &mut results.appendices
+            && event.groups().get("appendix").is_some()
+        {
+            let test = event.groups().get("of").map(str::to_owned);
+            appendices.insert(event.at(), Appendix { span, test });
         }
     }
 
@@ -217,6 +223,11 @@ impl TestLines {
         };
         span.last = span.last.min(last_line);
         results.outputs.add(span, self.stream, owner);
+        if let Some(appendices) = &mut results.appendices
+            && let Some(appendix) = appendices.get_mut(&Position::start_of(span))
+        {
+            appendix.span = span;
+        }
         if let LineOwner::Test(test) = owner {
             span.first += 1;
             results.tests[test].output = Some(span);

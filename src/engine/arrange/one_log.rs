@@ -77,6 +77,7 @@ fn complete(job: &mut Job, facts: &JobFacts) {
         job.status_from = from;
     }
     job.delegates |= facts.delegates;
+    job.is_copy = facts.is_copy;
     job.excerpt |= facts.is_excerpt;
     job.machine.clone_from(&facts.machine);
     job.termination = facts.termination.clone().map(Box::new);

@@ -228,6 +228,9 @@ impl BaseBranch {
                 runs.extend(nearest_base(candidates.collect(), ancestors, run.started));
             }
         }
+        if runs.is_empty() {
+            lister.check_has_seen_all()?;
+        }
         Ok(runs)
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! The API of runs wants a token, and old servers lack it. The commits' statuses and the public logs then stand in.
 
-use std::cell::Cell;
+use std::cell::OnceCell;
 
 use url::Url;
 
@@ -214,7 +214,8 @@ fn job_from_json(api: &Api, job: &Value, position: u64) -> Option<WorkflowJob> {
 /// Lists runs by the API, and by statuses once that has been refused.
 #[derive(Default)]
 pub struct RunLister {
-    has_only_statuses: Cell<bool>,
+    /// Why the server will not list runs, so that only statuses are left.
+    refusal: OnceCell<Fault>,
 }
 
 impl RunLister {
@@ -282,6 +283,14 @@ impl RunLister {
         Ok(runs)
     }
 
+    /// Fails if a token would have shown more runs.
+    pub fn check_has_seen_all(&self) -> Result<()> {
+        match self.refusal.get() {
+            Some(fault) if fault.kind == FaultKind::NeedsToken => Err(fault.clone()),
+            _ => Ok(()),
+        }
+    }
+
     /// `None` if the server will not list runs.
     fn by_api(
         &self,
@@ -290,7 +299,7 @@ impl RunLister {
         most: usize,
         keep: impl Fn(&WorkflowRun) -> bool,
     ) -> Result<Option<Vec<WorkflowRun>>> {
-        if self.has_only_statuses.get() {
+        if self.refusal.get().is_some() {
             return Ok(None);
         }
         let path = format!("actions/runs?{filter}&{FIRST_PAGE}");
@@ -300,7 +309,7 @@ impl RunLister {
                 listed.iter().filter_map(WorkflowRun::from_json).collect(),
             )),
             Err(fault) if matches!(fault.kind, FaultKind::NeedsToken | FaultKind::NotFound) => {
-                self.has_only_statuses.set(true);
+                self.refusal.get_or_init(|| fault);
                 Ok(None)
             }
             Err(fault) => Err(fault),

@@ -249,6 +249,8 @@ pub fn copies_renamed(jobs: &[CiJob], prefix: &str, new_prefix: &str) -> Vec<CiJ
         let mut copy = job.clone();
         copy.rename(format!("{new_prefix}{}", job.name().strip_prefix(prefix)?));
         copy.key += new_prefix;
+        copy.facts.is_copy = true;
+        copy.facts.note = Some(format!("the same job as {}", job.name()));
         // A test report belongs to the one job that has its source.
         copy.source += "#";
         Some(copy)

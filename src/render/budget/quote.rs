@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::page::{BlockStyle, ItemKind, RankedPage};
 use super::rank;
-use crate::engine::Report;
+use crate::engine::{Report, ShownFinding};
 use crate::line::Position;
 use crate::model::{DiagnosedJob, Finding, LogId, Role, Span};
 use crate::render::excerpt::{ExcerptRow, Traces, rows_in, shortened};
@@ -22,6 +22,8 @@ const LAST_LINES: u64 = 40;
 
 /// How many lines are looked at, on each side of a headline.
 const REACH: u64 = 300;
+/// Secrets are sought around this many failures.
+const MOST_SEARCHED_AROUND: usize = 5;
 /// How many lines on each side of the first failure are quoted.
 const LINES_AROUND: u64 = 10;
 const LINES_AROUND_GUESS: u64 = 30;
@@ -104,6 +106,18 @@ impl<'a> Quoter<'a> {
             }
         }
         page.leave_out(ItemKind::LogLine, past_reach);
+    }
+
+    /// Lets the masker see the lines around the first few failures. One of those may call a value a secret, which a
+    /// message then repeats.
+    pub fn learn_secrets_around_failures(&mut self) {
+        let report = self.report;
+        let failures = report.history.failures.iter();
+        let shown = failures.filter_map(|failure| ShownFinding::of(report, failure));
+        for ShownFinding { finding, .. } in shown.take(MOST_SEARCHED_AROUND) {
+            let whole = self.report.logs[finding.extent.log].all_lines();
+            self.rows(whole.within_reach(finding.line, REACH), finding.line);
+        }
     }
 
     /// Whether a command is new to the report.

@@ -77,6 +77,7 @@ pub fn of_report(report: &Report, options: &ReportOptions) -> String {
     if let Some(sentence) = more::sentence(report, options) {
         page.add_paragraph(sentence, ItemKind::Detail, rank::CONTEXT);
     }
+    quoter.learn_secrets_around_failures();
     page.mask_everywhere(&quoter.masker);
     page.within(options.budget.unwrap_or(USUAL_BUDGET))
 }

@@ -43,8 +43,9 @@ pub fn write(report: &Report, options: &ReportOptions, out: &mut dyn Write) -> i
     brief.add_unexplained(sections);
     brief.add_notes();
     if let Some(sentence) = more::sentence(report, options) {
-        brief.add_row(&sentence, ItemKind::Detail, rank::CONTEXT);
+        brief.add_row(&sentence, ItemKind::Detail, rank::ESSENTIAL);
     }
+    brief.quoter.learn_secrets_around_failures();
     brief.page.mask_everywhere(&brief.quoter.masker);
     let text = brief.page.within(options.budget.unwrap_or(USUAL_BUDGET));
     for line in text.lines() {
@@ -61,7 +62,7 @@ pub fn title(report: &Report) -> Option<String> {
     if let Some(cell) = only_job(report, newest) {
         let job = report.runs.at(cell);
         let sign = StatusIcon::of(report, Some(cell)).sign();
-        let name = safe(&job.name, NAME_WIDTH);
+        let name = masked_row(&job.name, NAME_WIDTH);
         parts.push(format!("{sign} {name}: {}", heading::verdict(report, job)));
         let status = words::exit_status(job).filter(|_| job.status == Status::Failed);
         parts.extend(status.map(|status| format!("exit status {status}")));
@@ -71,11 +72,11 @@ pub fn title(report: &Report) -> Option<String> {
         parts.extend(delta.map(|delta| format!("since the last run: {delta}")));
     } else {
         let (icon, outcome) = words::summary(report, newest);
-        let name = safe(&run.name, NAME_WIDTH);
+        let name = masked_row(&run.name, NAME_WIDTH);
         parts.push(format!("{} {name}: {outcome}", icon.sign()));
         parts.extend(words::tests(&run.jobs));
     }
-    Some(safe(&parts.join("; "), HEADING_WIDTH))
+    Some(masked_row(&parts.join("; "), HEADING_WIDTH))
 }
 
 /// The job that stands for the whole of a run.
@@ -86,7 +87,7 @@ fn only_job(report: &Report, run: usize) -> Option<Cell> {
 }
 
 /// Untrusted text, as part of a row.
-fn safe(text: &str, columns: usize) -> String {
+fn masked_row(text: &str, columns: usize) -> String {
     defused(&fit(&mask(text), columns))
 }
 
@@ -99,13 +100,13 @@ struct Brief<'a> {
 impl Brief<'_> {
     /// The row is not cut, so it may hold a command.
     fn add_row(&mut self, text: &str, kind: ItemKind, rank: u32) {
-        let row = safe(text, usize::MAX);
+        let row = masked_row(text, usize::MAX);
         self.page.add_paragraph(row, kind, rank);
     }
 
     /// Masks with the page's own masker, so that two different secrets do not read as one.
     fn masked(&mut self, text: &str, columns: usize) -> String {
-        safe(&self.quoter.masker.mask(text), columns)
+        masked_row(&self.quoter.masker.mask(text), columns)
     }
 
     fn add_title(&mut self, run: usize) {
@@ -120,7 +121,7 @@ impl Brief<'_> {
         sentences.extend(waiting::silence(&waiting));
         sentences.extend(waiting::processes(&waiting, MOST_PROCESSES, MESSAGE_WIDTH));
         for sentence in sentences {
-            let row = format!("  {}", safe(&sentence, WIDTH));
+            let row = format!("  {}", masked_row(&sentence, WIDTH));
             self.add_row(&row, ItemKind::Detail, rank::ESSENTIAL);
         }
     }
@@ -158,10 +159,7 @@ impl Brief<'_> {
             .start_section(heading, ItemKind::Failure, heading_rank);
 
         let offset = rank::offset_of_other_failure(position);
-        let optional = OptionalFields {
-            commits: false,
-            versions: false,
-        };
+        let optional = OptionalFields::default();
         for field in fields::of_failure(self.report, failure, example, optional) {
             self.add_field(&field, failure, offset);
         }
@@ -202,7 +200,7 @@ impl Brief<'_> {
         };
         if self.quoter.is_first_of(&command) {
             let masked = mask(&command);
-            let lines = Vec::from_iter(masked.lines().map(|line| safe(line, usize::MAX)));
+            let lines = Vec::from_iter(masked.lines().map(|line| masked_row(line, usize::MAX)));
             let text = failures::margin("redo") + &lines.join("\n     | ");
             let rank = rank::of_command(&command) + offset;
             self.page.add_paragraph(text, ItemKind::Command, rank);
@@ -212,21 +210,17 @@ impl Brief<'_> {
     /// A job that did not pass and has no cause gets the end of its output, which is then the best that there is.
     fn add_unexplained(&mut self, sections: usize) {
         let report = self.report;
-        let mut cells = words::unexplained_jobs(&report.runs);
-        let stopped = report.runs.current_jobs().filter(|(_, job)| {
-            job.was_stopped && job.status != Status::Failed && job.findings().is_empty()
-        });
-        cells.extend(stopped.map(|(cell, _)| cell));
+        let cells = words::unexplained_or_stopped_jobs(&report.runs);
         let left_out = cells.len().saturating_sub(MOST_UNEXPLAINED);
         self.page.leave_out(ItemKind::Job, left_out);
         for (position, &cell) in (sections..).zip(cells.iter().take(MOST_UNEXPLAINED)) {
             let job = report.runs.at(cell);
             let mut heading = "No cause".to_owned();
             if report.runs.has_several_jobs() {
-                heading += &format!(" in {}", safe(&job.name, NAME_WIDTH));
+                heading += &format!(" in {}", masked_row(&job.name, NAME_WIDTH));
             }
             if let Some(why) = words::explanation(report, cell) {
-                heading += &format!(": {}", safe(&why, HEADING_WIDTH));
+                heading += &format!(": {}", masked_row(&why, HEADING_WIDTH));
             }
             let rank = rank::ESSENTIAL + position as u32;
             self.page.start_section(heading, ItemKind::Job, rank);
@@ -244,7 +238,7 @@ impl Brief<'_> {
         self.page.start_block("", BlockStyle::Plain);
         for note in mutings.iter().chain(unread).take(MOST_PROBLEMS) {
             let text = format!("note: {}: {}", note.source, note.message);
-            let row = safe(&text, HEADING_WIDTH);
+            let row = masked_row(&text, HEADING_WIDTH);
             self.page.add(row, ItemKind::Detail, rank::CONTEXT);
         }
     }

@@ -10,7 +10,6 @@ mod setup;
 mod watch;
 
 use std::ffi::OsString;
-use std::io;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant, SystemTime};
@@ -30,6 +29,7 @@ use process::CommandProcess;
 use setup::SetupSnapshot;
 
 pub use output::Echo;
+pub use process::StartFailure;
 pub use watch::Watch;
 
 /// The source name of each run's log.
@@ -110,9 +110,8 @@ enum SnapshotTiming {
     BeforeCommand,
 }
 
-/// A run whose command has been started.
 struct ActiveRun {
-    process: CommandProcess,
+    process: Result<CommandProcess, StartFailure>,
     record: RunRecord,
     log: LogId,
     output: OutputTee,
@@ -130,8 +129,9 @@ impl LocalBuild {
         })
     }
 
-    /// Stops the current run, if any, and starts the next.
-    pub fn start(self: &Arc<Self>, partial: Option<Partial>) -> io::Result<()> {
+    /// Stops the current run, if any, and starts the next. A command that cannot start is a failed run too, so that no
+    /// earlier run looks like the latest.
+    pub fn start(self: &Arc<Self>, partial: Option<Partial>) -> Result<(), StartFailure> {
         self.start_with(partial, SnapshotTiming::BesideCommand)
     }
 
@@ -139,7 +139,7 @@ impl LocalBuild {
         self: &Arc<Self>,
         partial: Option<Partial>,
         timing: SnapshotTiming,
-    ) -> io::Result<()> {
+    ) -> Result<(), StartFailure> {
         let accepts_runs = self.accepts_runs.lock();
         if !*accepts_runs {
             return Ok(());
@@ -163,11 +163,15 @@ impl LocalBuild {
             None => self.settings.command.clone(),
         };
         let record = RunRecord::new(&self.settings.command, partial);
-        let process = CommandProcess::spawn(&words, self.settings.columns)?;
+        let process = CommandProcess::start(&words, self.settings.columns);
+        let failure = process.as_ref().err().cloned();
         let number = self.latest_times().map_or(0, |latest| latest.number + 1);
         *self.state.lock() = LatestRunState {
             is_running: true,
-            processes: Some(ProcessTree::new(process.id())),
+            processes: process
+                .as_ref()
+                .ok()
+                .map(|process| ProcessTree::new(process.id())),
             latest: Some(RunTimes {
                 number,
                 started,
@@ -182,12 +186,13 @@ impl LocalBuild {
             activity: LogActivity::Writing,
             ..LogEntry::new(0, OUTPUT.into())
         };
+        // The caller tells of a failure to start.
+        let echo = match failure {
+            Some(_) => Echo::None,
+            None => self.settings.echo,
+        };
         let run = ActiveRun {
-            output: OutputTee::new(
-                entry.buffer.clone(),
-                self.settings.retention,
-                self.settings.echo,
-            ),
+            output: OutputTee::new(entry.buffer.clone(), self.settings.retention, echo),
             log: self.catalog.add(record.apply_to(entry)),
             process,
             record,
@@ -198,7 +203,7 @@ impl LocalBuild {
             build.run_to_end(run);
             Ok(())
         });
-        Ok(())
+        failure.map_or(Ok(()), Err)
     }
 
     /// Collects a run's output until the command exits, and then records the run.
@@ -214,10 +219,16 @@ impl LocalBuild {
             output.write(bytes);
             self.catalog.notify();
         };
-        let status = process.wait(&mut on_output, || self.show_processes(&record, log));
+        let status = match &mut process {
+            Ok(process) => process.wait(&mut on_output, || self.show_processes(&record, log)),
+            Err(failure) => {
+                on_output(format!("whyred: {}\n", failure.message).as_bytes());
+                failure.status
+            }
+        };
         // Read now: an interrupt that comes after the command's exit does not cancel the run.
         record.interrupted = self.state.lock().is_interrupted;
-        let is_output_open = process.drain(on_output);
+        let is_output_open = process.is_ok_and(|process| process.drain(on_output));
         output.note_end();
         if is_output_open && status != 0 {
             self.catalog
@@ -280,7 +291,7 @@ impl LocalBuild {
     }
 
     /// Starts the next run, and discards the current one if it has not ended.
-    fn supersede_run(self: &Arc<Self>, timing: SnapshotTiming) -> io::Result<()> {
+    fn supersede_run(self: &Arc<Self>, timing: SnapshotTiming) -> Result<(), StartFailure> {
         self.state.lock().is_superseded = true;
         self.start_with(None, timing)
     }

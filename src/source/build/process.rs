@@ -8,6 +8,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 
 use crate::platform::{child, programs};
+use crate::source::reason;
 
 const ENVIRONMENT: [(&str, &str); 7] = [
     // No user is there to scroll a pager or answer a prompt.
@@ -34,8 +35,27 @@ pub struct CommandProcess {
     output: Receiver<Vec<u8>>,
 }
 
+/// Why a command could not start, as a shell would tell it.
+#[derive(Clone)]
+pub struct StartFailure {
+    pub message: String,
+    pub status: u8,
+}
+
 impl CommandProcess {
-    pub fn spawn(words: &[OsString], columns: Option<u16>) -> io::Result<Self> {
+    pub fn start(words: &[OsString], columns: Option<u16>) -> Result<Self, StartFailure> {
+        Self::spawn(words, columns).map_err(|error| {
+            let (why, status) = match error.kind() {
+                io::ErrorKind::NotFound => ("command not found".to_owned(), 127),
+                _ => (reason(&error), 126),
+            };
+            let program = words.first().map(|word| word.to_string_lossy());
+            let message = format!("{}: {why}", program.unwrap_or_default());
+            StartFailure { message, status }
+        })
+    }
+
+    fn spawn(words: &[OsString], columns: Option<u16>) -> io::Result<Self> {
         let (program, arguments) = words.split_first().ok_or(io::ErrorKind::NotFound)?;
         let mut command = programs::command(program);
         command

@@ -192,8 +192,8 @@ impl Watch {
         } else {
             SnapshotTiming::BesideCommand
         };
-        if let Err(error) = build.supersede_run(snapshots) {
-            let notice = format!("cannot run the command: {}", reason(&error));
+        if let Err(failure) = build.supersede_run(snapshots) {
+            let notice = format!("cannot run the command: {}", failure.message);
             build.catalog.notice(notice);
         }
     }

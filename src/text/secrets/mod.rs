@@ -12,8 +12,6 @@ use super::{is_word_in, pattern};
 
 const MASK: &str = "***";
 
-/// Marks where text was clipped.
-const CUT: char = '…';
 /// A made-up ending for clipped text. With it, a secret that was cut in two still matches its pattern.
 const COMPLETION: &str = "A0A0A0A0A0A0A0A0A0A0A0A0.A0A0A0A0@A</";
 /// How many bytes before a cut are searched.
@@ -109,7 +107,7 @@ impl Masker {
                     *text = text.replace(value, mask);
                 }
             }
-            if text.contains(CUT) {
+            if !cuts_in(text).is_empty() {
                 for &(value, _) in &known {
                     mask_cut_starts(text, value);
                 }
@@ -118,10 +116,16 @@ impl Masker {
     }
 }
 
+/// Where text was clipped: at whyred's `…`, or at the three dots with which a tool ends a line.
+fn cuts_in(text: &str) -> Vec<usize> {
+    let mut cuts = Vec::from_iter(text.match_indices('…').map(|(cut, _)| cut));
+    cuts.extend(text.strip_suffix("...").map(str::len));
+    cuts
+}
+
 /// Masks each prefix of `value` that is followed by a cut.
 fn mask_cut_starts(text: &mut String, value: &str) {
-    let cuts: Vec<usize> = text.rmatch_indices(CUT).map(|(cut, _)| cut).collect();
-    for cut in cuts {
+    for cut in cuts_in(text).into_iter().rev() {
         let Some(before) = text.get(..cut) else {
             continue;
         };
@@ -165,9 +169,13 @@ fn ranges_in(line: &str) -> Vec<Range<usize>> {
 fn cut_values_in(line: &str) -> Vec<Range<usize>> {
     let mut values = Vec::new();
     let mut start = 0;
-    for (cut, _) in line.match_indices(CUT) {
+    for cut in cuts_in(line) {
         start = line.floor_char_boundary(start.max(cut.saturating_sub(BEFORE_CUT)));
         let before = &line[start..cut];
+        // Dots also end a line of progress: "Connecting to https://example.com:8080..."
+        if line[cut..].starts_with('.') && pattern!(r"://[\w.-]*(?::\d+)?$").is_match(before) {
+            continue;
+        }
         for value in ranges_in(&format!("{before}{COMPLETION}")) {
             if value.start < before.len() && value.end >= before.len() {
                 values.push(start + value.start..cut);
@@ -404,9 +412,11 @@ mod tests {
             ("<password>", "hun"),
             ("['--token', '", "hun"),
         ] {
-            let masked = mask(&format!("{before}{start}…"));
-            assert!(masked.starts_with(&format!("{before}***")), "{masked}");
-            assert!(!masked.contains(start), "{masked}");
+            for cut in ["…", "..."] {
+                let masked = mask(&format!("{before}{start}{cut}"));
+                assert!(masked.starts_with(&format!("{before}***")), "{masked}");
+                assert!(!masked.contains(start), "{masked}");
+            }
         }
     }
 
@@ -477,6 +487,7 @@ mod tests {
             "no element identified by 'submit'",
             "password: None, token: Some(token)",
             "pwd: /src, PWD=C:\\src",
+            "Connecting to https://example.com:8080...",
             "no match for std::map<…>::at in https://example.com/a/b…",
         ] {
             assert_eq!(mask(text), text);

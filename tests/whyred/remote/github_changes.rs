@@ -403,6 +403,8 @@ fn a_workflow_that_ran_for_the_push_too_has_a_base_for_each_run() {
         jobs(&report, 0),
         ["CI / test passed", "CI on push / test passed"]
     );
+    let text = logged_in(&server).run(&["report", "--base", &server.url("/o/r/pull/12")]);
+    assert_has(&text.out, &["main (1111111): 1 passed"]);
 }
 
 #[test]
