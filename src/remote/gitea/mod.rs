@@ -13,6 +13,7 @@ use super::http::json;
 use super::http::settings::{EnvLookup, first_set, names_origin, setting_for};
 use super::http::urls::{self, join_path};
 use super::http::{AuthToken, HttpClient, Result, ServerAccess};
+use super::service::workflow::{RunOfWorkflow, newest_per_workflow};
 use super::service::{
     Address, BaseHint, BaseJobs, Change, Check, CiClient, CiJob, Forge, Listing, Service,
     TokenSources, job, why_no_runs,
@@ -319,7 +320,7 @@ impl CiClient for GiteaClient {
                 break;
             };
             let at_commit = earlier.extract_if(.., |run| run.commit == commit).collect();
-            let at_commit = runs::newest_per_workflow(at_commit);
+            let at_commit = newest_per_workflow(at_commit);
             let facts = self.commit_facts(&head.name, &commit, &at_commit);
             jobs.extend(
                 self.api

@@ -12,6 +12,7 @@ use crate::model::{Status, Time, short_commit};
 use crate::remote::http::json::{self, PagedApi, Value, WHOLE_REPLY};
 use crate::remote::http::urls::encode;
 use crate::remote::http::{Fault, FaultKind, Result, none_if_absent};
+use crate::remote::service::workflow::{RunOfWorkflow, newest_per_workflow};
 use crate::text::path::last_segment;
 use crate::text::pattern;
 
@@ -100,10 +101,6 @@ impl WorkflowRun {
             Some(own) => own == built,
             None => self.is_of_request() == matches!(built, Built::Request(_)),
         }
-    }
-
-    pub fn is_same_workflow_and_event(&self, other: &Self) -> bool {
-        self.workflow == other.workflow && self.event == other.event
     }
 
     /// The run's own status, or else its worst job's. A run is not over while any job runs.
@@ -317,25 +314,18 @@ impl RunLister {
     }
 }
 
-/// A skipped run counts only if there is no other, because a label or an edit may start one.
-pub fn newest_per_workflow(mut runs: Vec<WorkflowRun>) -> Vec<WorkflowRun> {
-    runs.sort_by_key(|run| {
-        (
-            run.outcome() == Status::Skipped,
-            std::cmp::Reverse(run.number),
-        )
-    });
-    let mut newest: Vec<WorkflowRun> = Vec::new();
-    for run in runs {
-        if !newest
-            .iter()
-            .any(|other| other.is_same_workflow_and_event(&run))
-        {
-            newest.push(run);
-        }
+impl RunOfWorkflow for WorkflowRun {
+    fn order(&self) -> u64 {
+        self.number
     }
-    newest.sort_by_key(|run| run.number);
-    newest
+
+    fn is_skipped(&self) -> bool {
+        self.outcome() == Status::Skipped
+    }
+
+    fn is_same_workflow_and_event(&self, other: &Self) -> bool {
+        self.workflow == other.workflow && self.event == other.event
+    }
 }
 
 pub fn with_id(api: &Api, id: u64) -> Result<WorkflowRun> {

@@ -15,6 +15,7 @@ use url::Url;
 use super::http::json::{self, PagedApi, Value};
 use super::http::settings::{EnvLookup, NamedValue, first_set, names_origin, server, setting_for};
 use super::http::{AuthToken, FaultKind, HttpClient, Result, ServerAccess, urls};
+use super::service::workflow::newest_per_workflow;
 use super::service::{
     Address, BaseHint, BaseJobs, Change, Check, CiClient, CiJob, FetchedTestReport, Forge, Listing,
     Service, TokenSources, job, own_base_fault, why_no_runs,
@@ -296,7 +297,7 @@ impl GitHubClient {
         let mut jobs = Vec::new();
         for commit in commits {
             let at_commit = runs.iter().filter(|run| run["head_sha"] == commit).cloned();
-            let at_commit = runs::newest_per_workflow(at_commit.collect());
+            let at_commit = newest_per_workflow(at_commit.collect());
             let facts = commit_facts(&self.api, name, &commit, &at_commit);
             let listed = self.jobs_as_one_run(&at_commit, &facts);
             jobs.extend(self.api.http.or_report(&facts.key, listed));

@@ -1,7 +1,6 @@
 //! Lists workflow runs, at a commit or before a run, and joins several workflows' jobs into one run.
 
 use std::cell::Cell;
-use std::cmp::Reverse;
 
 use super::api::{self, Api, attempts, status};
 use super::jobs::{self, JobLister, workflow_name};
@@ -11,6 +10,7 @@ use crate::remote::http::urls::encode;
 use crate::remote::http::{FaultKind, Result, empty_if_absent};
 use crate::remote::service::CiJob;
 use crate::remote::service::job::{copies_renamed, gather_into_run};
+use crate::remote::service::workflow::{RunOfWorkflow, newest_per_workflow};
 use crate::text::path::last_segment;
 
 /// Comments, issues and schedules can start thousands of runs at the default branch's tip.
@@ -41,9 +41,8 @@ pub fn at_commit(api: &Api, commit: &str, keep: impl Fn(&Value) -> bool) -> Resu
     }
     let mut runs = newest_per_workflow(runs);
     for failed in newest_per_workflow(list(ALL_WORKFLOWS, "&status=failure")?) {
-        let supersedes_it = |run: &Value| {
-            is_same_workflow_and_event(run, &failed) && status(run) != Status::Skipped
-        };
+        let supersedes_it =
+            |run: &Value| run.is_same_workflow_and_event(&failed) && !run.is_skipped();
         if runs.iter().any(supersedes_it) {
             continue;
         }
@@ -65,25 +64,18 @@ pub fn at_commit(api: &Api, commit: &str, keep: impl Fn(&Value) -> bool) -> Resu
     Ok(newest_per_workflow(runs))
 }
 
-/// The newest run of each workflow and event, oldest first. A skipped run counts only if there is no other, because a
-/// label or an edit may start one.
-pub fn newest_per_workflow(mut runs: Vec<Value>) -> Vec<Value> {
-    runs.sort_by_key(|run| (status(run) == Status::Skipped, Reverse(json::id(run))));
-    let mut newest: Vec<Value> = Vec::new();
-    for run in runs {
-        if !newest
-            .iter()
-            .any(|other| is_same_workflow_and_event(other, &run))
-        {
-            newest.push(run);
-        }
+impl RunOfWorkflow for Value {
+    fn order(&self) -> u64 {
+        json::id(self)
     }
-    newest.sort_by_key(json::id);
-    newest
-}
 
-fn is_same_workflow_and_event(one: &Value, other: &Value) -> bool {
-    one["workflow_id"] == other["workflow_id"] && one["event"] == other["event"]
+    fn is_skipped(&self) -> bool {
+        status(self) == Status::Skipped
+    }
+
+    fn is_same_workflow_and_event(&self, other: &Self) -> bool {
+        self["workflow_id"] == other["workflow_id"] && self["event"] == other["event"]
+    }
 }
 
 /// The newest `count` runs before `run`, of the same workflow and branch, that pass `keep`.

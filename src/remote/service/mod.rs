@@ -6,6 +6,7 @@
 mod client;
 pub mod job;
 mod logs;
+pub mod workflow;
 
 use std::any::Any;
 use std::fmt::Debug;
