@@ -110,6 +110,7 @@ fn of_unexplained(report: &Report, cell: Cell) -> Annotation {
     let job = report.runs.at(cell);
     let mut rows = Vec::from_iter(words::explanation(report, cell));
     rows.extend(words::exit_status(job).map(|status| format!("exit status {status}")));
+    rows.dedup();
     let outcome = job.status.word();
     if rows.is_empty() {
         rows.push(outcome.into());

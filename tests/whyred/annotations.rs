@@ -96,3 +96,14 @@ fn an_annotation_starts_its_line_and_a_subfolder_s_command_is_rooted() {
     let ran = sandbox.shell("$W run -q -- true; $W report --recorded all --format github");
     assert_has(&ran.out, &["::error file=api/a.c,", "sh build (in api)"]);
 }
+
+#[test]
+fn a_command_that_was_stopped_has_one() {
+    let sandbox = Sandbox::new();
+    sandbox.write("build", "kill $PPID; sleep 30");
+    let ran = sandbox.shell("$W run -q --format github -- sh build");
+    assert_eq!(
+        ran.out,
+        "::error title=sh build cancelled::exit status 143\n"
+    );
+}
