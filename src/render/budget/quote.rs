@@ -115,9 +115,13 @@ impl<'a> Quoter<'a> {
         let failures = report.history.failures.iter();
         let shown = failures.filter_map(|failure| ShownFinding::of(report, failure));
         for ShownFinding { finding, .. } in shown.take(MOST_SEARCHED_AROUND) {
-            let whole = self.report.logs[finding.extent.log].all_lines();
-            self.rows(whole.within_reach(finding.line, REACH), finding.line);
+            self.learn_secrets_around(&finding);
         }
+    }
+
+    pub fn learn_secrets_around(&mut self, finding: &Finding) {
+        let whole = self.report.logs[finding.extent.log].all_lines();
+        self.rows(whole.within_reach(finding.line, REACH), finding.line);
     }
 
     /// Whether a command is new to the report.

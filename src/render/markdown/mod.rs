@@ -125,6 +125,7 @@ pub fn of_failure(
     add_progress(&mut page, report, cell.run);
     let mut quoter = Quoter::new(report);
     section.add_to(&mut page, &mut quoter);
+    quoter.learn_secrets_around(&section.example.finding);
     page.mask_everywhere(&quoter.masker);
     Some(page.within(USUAL_BUDGET))
 }

@@ -1,6 +1,8 @@
 //! Log text stays inert in the Markdown report, and secrets are masked.
 
 use crate::Format;
+use crate::history::Cell;
+use crate::source::checkout::LocalCheckout;
 use crate::testing::{assert_has, assert_lacks, diagnosed};
 
 fn page_of(log: &str) -> String {
@@ -102,4 +104,18 @@ fn lines_above_the_last_error_are_not_given_as_the_step_s_end() {
     let page = diagnosed(&[("a.log", log)]).printed(Format::Markdown);
     assert_has(&page, &["make: ***"]);
     assert_lacks(&page, &["It ended with"]);
+}
+
+#[test]
+fn one_failure_s_report_masks_a_secret_that_a_line_far_above_names() {
+    let between = "connecting\n".repeat(100);
+    let log = format!(
+        "export DB_PASSWORD=Sup3rS3cretVal\n{between}\
+         a.c:1:1: error: login failed for Sup3rS3cretVal\n"
+    );
+    let report = diagnosed(&[("a.log", &log)]).0;
+    let failure = &report.history.failures[0];
+    let page = super::of_failure(&report, failure, Cell::default(), &LocalCheckout::current());
+    assert_has(page.as_ref().unwrap(), &["login failed for ***"]);
+    assert_lacks(&page.unwrap(), &["Sup3r"]);
 }

@@ -5,8 +5,10 @@ mod private_keys;
 mod settings;
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
+
+use aho_corasick::AhoCorasick;
 
 use super::{is_word_in, pattern};
 
@@ -101,11 +103,19 @@ impl Masker {
         known.retain(|(value, _)| looks_like_secret(value));
         // Longest first, since one value may contain another.
         known.sort_by_key(|&(value, _)| (Reverse(value.len()), value));
+        // A log may have another token on each of its lines, so all values are sought at once.
+        let finder = AhoCorasick::new(known.iter().map(|&(value, _)| value));
         for text in texts {
-            for &(value, mask) in &known {
-                if text.contains(value) {
-                    *text = text.replace(value, mask);
+            let indexes: BTreeSet<usize> = match &finder {
+                Ok(finder) => {
+                    let found = finder.find_overlapping_iter(text.as_str());
+                    found.map(|found| found.pattern().as_usize()).collect()
                 }
+                Err(_) => (0..known.len()).collect(),
+            };
+            for index in indexes {
+                let (value, mask) = known[index];
+                *text = text.replace(value, mask);
             }
             if !cuts_in(text).is_empty() {
                 for &(value, _) in &known {
