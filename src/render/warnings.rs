@@ -27,7 +27,7 @@ pub fn write(report: &Report, options: &ReportOptions, out: &mut dyn Write) -> i
         writeln!(
             out,
             "## {}\n",
-            escape::code(&summary(report, &warnings), escape::PHRASE_WIDTH)
+            escape::code(&heading(report, &warnings), escape::PHRASE_WIDTH)
         )?;
         for entry in entries {
             write_bullet(&entry, out)?;
@@ -35,19 +35,27 @@ pub fn write(report: &Report, options: &ReportOptions, out: &mut dyn Write) -> i
         return markdown::write_problems(report, out);
     }
     let printer = &mut Printer::fitted(report, options.paint, out);
-    printer.row(&[(TextStyle::Bold, &summary(report, &warnings))])?;
+    printer.row(&[(TextStyle::Bold, &heading(report, &warnings))])?;
     for entry in entries {
         print_entry(printer, &entry)?;
     }
     text::print_problems(printer)
 }
 
+/// The summary, with a reason for which a pane's title has no room.
+fn heading(report: &Report, warnings: &Warnings) -> String {
+    let mut heading = summary(report, warnings);
+    if warnings.count_unknown() > 0 {
+        heading += ": not built there";
+    }
+    heading
+}
+
 /// Such as `14 warnings, 3 new since run 11`.
 pub fn summary(report: &Report, warnings: &Warnings) -> String {
     let groups = warnings.groups.iter();
     let all: usize = groups.clone().map(|group| group.places.len()).sum();
-    let places = groups.clone().flat_map(|group| &group.places);
-    let unknown = places.filter(|place| place.is_new.is_none()).count();
+    let unknown = warnings.count_unknown();
     let new: usize = groups.map(|group| count_new(&group.places)).sum();
     let Some(run) = warnings.against else {
         return count(all, "warning");
@@ -66,7 +74,7 @@ pub fn summary(report: &Report, warnings: &Warnings) -> String {
     let mut summary = count(all, "warning");
     summary += &format!(", {new} {relation} {earlier}{remark}");
     if unknown > 0 {
-        summary += &format!("; {unknown} unknown: not built there");
+        summary += &format!("; {unknown} unknown");
     }
     summary
 }

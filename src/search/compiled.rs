@@ -40,11 +40,14 @@ impl CompiledFiles {
         Self(stems)
     }
 
-    /// Whether this build would have printed a warning that a `later` one has in `file`.
-    pub fn covers(&self, file: &str, later: &Self) -> bool {
+    /// Whether this build compiled all that a `later` one did, but for a few files that were added since.
+    pub fn is_whole_beside(&self, later: &Self) -> bool {
         let lacked = later.0.difference(&self.0).count();
-        let is_whole = lacked * FILES_PER_ADDED_FILE <= later.0.len();
-        is_whole || only_stem_in(file).is_some_and(|stem| self.0.contains(stem))
+        lacked * FILES_PER_ADDED_FILE <= later.0.len()
+    }
+
+    pub fn has(&self, file: &str) -> bool {
+        only_stem_in(file).is_some_and(|stem| self.0.contains(stem))
     }
 }
 

@@ -59,6 +59,15 @@ pub fn count_new(places: &[WarningPlace]) -> usize {
 }
 
 impl Warnings {
+    /// How many warnings the runs that were compared with might not have printed.
+    pub fn count_unknown(&self) -> usize {
+        if self.against.is_none() {
+            return 0;
+        }
+        let places = self.groups.iter().flat_map(|group| &group.places);
+        places.filter(|place| place.is_new.is_none()).count()
+    }
+
     pub fn of(report: &Report, cells: Vec<Cell>) -> Self {
         let mut by_name: BTreeMap<String, Vec<WarningPlace>> = BTreeMap::new();
         let mut against = None;
@@ -139,11 +148,12 @@ fn places_in(report: &Report, cell: Cell) -> (Vec<WarningPlace>, Vec<Cell>) {
         let compiled = LazyCell::new(|| CompiledFiles::of(report, cell));
         for (other, earlier) in earlier_warnings(report, cell) {
             let compiled_then = LazyCell::new(|| CompiledFiles::of(report, other));
+            let was_whole = LazyCell::new(|| compiled_then.is_whole_beside(&compiled));
             let lacked = lacked_by(&earlier, &warnings);
             for ((warning, is_new), is_lacked) in warnings.iter().zip(&mut are_new).zip(lacked) {
                 if !is_lacked {
                     *is_new = Some(false);
-                } else if compiled_then.covers(file_of(warning), &compiled) {
+                } else if *was_whole || compiled_then.has(file_of(warning)) {
                     is_new.get_or_insert(true);
                 }
             }
