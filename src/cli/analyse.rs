@@ -20,7 +20,7 @@ use crate::source::git::checkout_root;
 use crate::source::record::{DAMAGED, RunStore, StoredRun, this_directory};
 use crate::source::{self, BaseInput, BaseWanted, Catalog, FetchPassing, Limits};
 use crate::text::secrets::mask;
-use crate::text::shell::as_operand;
+use crate::text::shell::not_an_option;
 use crate::tui::RequestedLine;
 
 /// Without rules, the engine only works out runs and jobs.
@@ -162,13 +162,13 @@ pub fn reopening(arguments: &[OsString], global: &GlobalArgs) -> Option<Vec<Stri
         return Some(vec!["--recorded".to_owned(), which]);
     }
     let word_for = |argument: &OsString| {
-        let is_lasting = match parse(argument).0 {
-            Input::Stdin => false,
-            Input::Path(path) => path.is_file() || path.is_dir(),
-            Input::Url(url) => mask(&url) == url,
-            Input::Here(_) => true,
-        };
-        argument.to_str().filter(|_| is_lasting).map(as_operand)
+        let word = argument.to_str()?;
+        match parse(argument).0 {
+            Input::Stdin => None,
+            Input::Path(path) => (path.is_file() || path.is_dir()).then(|| not_an_option(word)),
+            Input::Url(url) => (mask(&url) == url).then(|| word.to_owned()),
+            Input::Here(_) => Some(word.to_owned()),
+        }
     };
     arguments.iter().map(word_for).collect()
 }

@@ -51,7 +51,10 @@ pub fn run(
     if is_list {
         analyse::warn_of_unread(&report);
     }
-    let mut reopening = analyse::reopening(&args.inputs.inputs, global).filter(|_| is_brief);
+    let mut reopening = None;
+    if is_brief {
+        reopening = analyse::reopening(&args.inputs.inputs, global);
+    }
     if let (Some(words), Some(run)) = (&mut reopening, &args.only.run) {
         words.extend(["--run".to_owned(), run.clone()]);
     }

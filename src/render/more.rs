@@ -30,7 +30,7 @@ pub fn sentence(report: &Report, options: &ReportOptions) -> Option<String> {
 
     let mut of_log = input.clone();
     if job.local.is_none() && Path::new(&log.source).is_file() {
-        of_log = shell::quote(&shell::as_operand(&log.source));
+        of_log = shell::quote(&shell::not_an_option(&log.source));
     } else if report.runs.has_several_jobs() {
         of_log += &format!(" --job {}", shell::quote(&job.name));
     }

@@ -22,10 +22,17 @@ pub fn quote(word: &str) -> String {
     in_quotes(word)
 }
 
-/// Keeps a path from being taken for an option.
-pub fn as_operand(path: &str) -> String {
-    let start = if path.starts_with('-') { "./" } else { "" };
-    format!("{start}{path}")
+pub fn could_be_option(word: &str) -> bool {
+    // Some programs read further arguments from `@FILE`, and cargo takes a toolchain after `+`.
+    word.starts_with(['-', '@', '+'])
+}
+
+pub fn not_an_option(path: &str) -> String {
+    if could_be_option(path) {
+        format!("./{path}")
+    } else {
+        path.to_owned()
+    }
 }
 
 fn is_plain(word: &str) -> bool {
@@ -64,7 +71,7 @@ fn without_here_documents(script: &str) -> String {
     let mut lines = script.split_inclusive('\n');
     while let Some(line) = lines.next() {
         kept += line;
-        for (offset, _) in unquoted(line) {
+        for offset in redirection_signs(line) {
             if let Some(captures) = opening.captures(&line[offset..])
                 && !line[..offset].ends_with('<')
                 && let Some(length) = lines.clone().position(|later| later.trim() == &captures[1])
@@ -82,7 +89,7 @@ fn without_redirections(command: &str) -> String {
     let redirection = pattern!(r#"^[<>]+[&-]?\s*(?:'[^']*'|"[^"]*"|[^\s<>])*"#);
     let mut kept = String::new();
     let mut start = 0;
-    for (offset, _) in unquoted(command) {
+    for offset in redirection_signs(command) {
         if offset >= start
             && let Some(found) = redirection.find(&command[offset..])
         {
@@ -91,6 +98,12 @@ fn without_redirections(command: &str) -> String {
         }
     }
     kept + &command[start..]
+}
+
+/// The offset of each `<` and `>` outside quotes.
+fn redirection_signs(text: &str) -> impl Iterator<Item = usize> {
+    let characters = unquoted(text).into_iter();
+    characters.filter_map(|(offset, character)| matches!(character, '<' | '>').then_some(offset))
 }
 
 /// Drops the file descriptor from the text before a redirection: the `2` of `make 2>&1`.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::model::Reproduce;
 use crate::rules::Wording;
 use crate::text::path::{is_absolute, resolved};
-use crate::text::shell;
+use crate::text::shell::{self, not_an_option};
 
 /// Where a command runs.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -144,17 +144,4 @@ fn path_under<'a>(root: &str, path: &'a str) -> Option<&'a str> {
         return Some(rest);
     }
     rest.strip_prefix('/')
-}
-
-pub fn could_be_option(word: &str) -> bool {
-    // Some programs read further arguments from `@FILE`, and cargo takes a toolchain after `+`.
-    word.starts_with(['-', '@', '+'])
-}
-
-pub fn not_an_option(path: &str) -> String {
-    if could_be_option(path) {
-        format!("./{path}")
-    } else {
-        path.to_owned()
-    }
 }

@@ -1,8 +1,8 @@
 //! Fills a command template. Each word gives one argument, whatever characters the values contain, unless it stands for
 //! a list of words.
 
-use super::folder::{could_be_option, not_an_option};
 use crate::rules::recipes::Spelling;
+use crate::text::shell::{could_be_option, not_an_option};
 use crate::text::{is_hidden, pattern};
 
 /// The characters that are special in any dialect of regular expressions.
